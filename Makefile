@@ -1,0 +1,122 @@
+# The front door. `make help` lists the targets.
+
+PG_CONFIG ?= pg_config
+PREFIX ?= /usr/local
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_ARGS ?=
+PYTEST_ARGS ?=
+BENCH_ARGS ?=
+
+override BUILD := $(abspath $(BUILD))
+
+# Downloads are the same for every BUILD folder, so they all share these.
+VENV := $(CURDIR)/build/venv
+JARS := $(CURDIR)/build/jars
+PYTHON := $(VENV)/bin/python
+
+export BUILD PG_CONFIG
+export PYTHONPATH := $(CURDIR)/tests
+
+CONFIGURE = cmake -S . -B $(BUILD)/shipper -G Ninja --log-level=WARNING \
+	-DPG_CONFIG=$(shell command -v $(PG_CONFIG)) -DCMAKE_INSTALL_PREFIX=$(PREFIX) \
+	$(if $(WERROR),-DPGSLUICE_WERROR=$(WERROR)) $(CMAKE_ARGS)
+COMPILE = cmake --build $(BUILD)/shipper --parallel $(JOBS)
+
+# JIT bitcode is of no use to an output plugin, and would need clang.
+PGXS_ARGS = -f $(CURDIR)/pg_plugin/Makefile PG_CONFIG=$(shell command -v $(PG_CONFIG)) with_llvm=no
+
+# The steps below depend on their order. Each compiler run is parallel in itself.
+.NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all shipper plugin install stage demo test test-unit test-regress test-e2e bench \
+	lint lint-format lint-python lint-shell lint-plugin lint-shipper format \
+	venv kafka-jars debezium-jars clean help
+
+all: shipper plugin ## build the shipper and the extension
+
+shipper:
+	$(CONFIGURE)
+	$(COMPILE) --target pgsluice
+
+plugin:
+	@scripts/prepare-plugin-build.sh $(BUILD)/plugin
+	$(MAKE) -C $(BUILD)/plugin -j$(JOBS) $(PGXS_ARGS)
+
+install: all ## install the shipper under PREFIX and the extension where PG_CONFIG says
+	DESTDIR=$(DESTDIR) cmake --install $(BUILD)/shipper
+	$(MAKE) -C $(BUILD)/plugin $(PGXS_ARGS) install DESTDIR=$(abspath $(DESTDIR))
+
+# Throwaway servers take the extension from here, so it need not be installed.
+stage: plugin
+	@rm -rf $(BUILD)/stage
+	@$(MAKE) -s -C $(BUILD)/plugin $(PGXS_ARGS) install DESTDIR=$(BUILD)/stage
+
+demo: packages-servers venv kafka-jars shipper stage ## ship rows between throwaway servers
+	@$(PYTHON) -m demo
+
+test: packages-peers test-unit test-regress test-e2e ## run all tests but the slow ones
+
+test-unit:
+	$(CONFIGURE) -DBUILD_TESTING=ON
+	$(COMPILE) --target pgsluice_unit_tests
+	$(BUILD)/shipper/pgsluice_unit_tests
+
+test-e2e: venv kafka-jars debezium-jars shipper stage
+	$(PYTHON) -m pytest -m 'not slow' $(PYTEST_ARGS)
+
+bench: packages-peers venv kafka-jars debezium-jars shipper stage ## compare with Debezium; see BENCH_ARGS=--help
+	@$(PYTHON) -m bench $(BENCH_ARGS)
+
+lint: packages-lint lint-format lint-python lint-shell lint-plugin lint-shipper ## check style and warnings
+
+C_SOURCES = $(shell find pg_plugin shipper tests -name '*.[ch]' -o -name '*.cc' -o -name '*.[ch]pp')
+
+lint-format:
+	@echo clang-format --dry-run
+	@clang-format --dry-run --Werror $(C_SOURCES)
+
+lint-python: venv
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy --cache-dir=$(BUILD)/mypy
+
+lint-shell:
+	shellcheck .ci/run $(shell find scripts tests -name '*.sh')
+
+lint-plugin:
+	@scripts/prepare-plugin-build.sh $(BUILD)/lint/plugin
+	$(MAKE) -s -C $(BUILD)/lint/plugin -j$(JOBS) $(PGXS_ARGS) COPT=-Werror
+	printf '%s\n' pg_plugin/*.c | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- -D_GNU_SOURCE \
+		-isystem $(BUILD)/lint/plugin -isystem $(shell $(PG_CONFIG) --includedir-server)
+
+lint-shipper:
+	$(CONFIGURE) -DBUILD_TESTING=ON -DPGSLUICE_WERROR=ON
+	$(COMPILE)
+	@echo clang-tidy
+	@printf '%s\n' $(filter %.cc %.cpp,$(C_SOURCES)) | \
+		xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD)/shipper
+
+format: venv ## rewrite the sources in the project's style
+	clang-format -i $(C_SOURCES)
+	$(VENV)/bin/ruff check --fix-only
+	$(VENV)/bin/ruff format
+
+packages-%:
+	@scripts/install-packages.sh $*
+
+venv:
+	@scripts/install-python-tools.sh $(VENV)
+
+kafka-jars debezium-jars: %-jars:
+	@scripts/fetch-jars.sh $* $(JARS)
+
+clean: ## remove what was built, and keep what was downloaded
+	rm -rf $(addprefix $(BUILD)/,shipper plugin stage lint mypy)
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 15
+	@echo 'Variables: PG_CONFIG, PREFIX, DESTDIR, BUILD, JOBS, WERROR, CMAKE_ARGS, PYTEST_ARGS, BENCH_ARGS'
+
+-include tests/plugin.mk
