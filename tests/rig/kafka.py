@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from confluent_kafka import IsolationLevel, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec
@@ -16,6 +16,8 @@ from rig.java import java, write_properties
 from rig.ports import HOST, free_port, is_listening
 from rig.process import Command, Process, run_tool
 from rig.waiting import wait_until
+
+Isolation = Literal["read_committed", "read_uncommitted"]
 
 _TIMEOUT_S = 30
 
@@ -101,11 +103,13 @@ class Kafka:
         [reply] = self.admin.describe_configs([ConfigResource("topic", topic)]).values()
         return str(reply.result(_TIMEOUT_S)[name].value)
 
-    def end_offsets(self, topic: str, partitions: int) -> list[int]:
-        """Each partition's high watermark. Transaction markers take up offsets too."""
+    def end_offsets(
+        self, topic: str, partitions: int, isolation: Isolation = "read_uncommitted"
+    ) -> list[int]:
+        """Where each partition ends. Transaction markers take up offsets too."""
         replies = self.admin.list_offsets(
             {TopicPartition(topic, number): OffsetSpec.latest() for number in range(partitions)},
-            isolation_level=IsolationLevel.READ_UNCOMMITTED,
+            isolation_level=IsolationLevel[isolation.upper()],
         )
         by_partition = sorted(replies.items(), key=lambda reply: reply[0].partition)
         return [reply.result(_TIMEOUT_S).offset for _, reply in by_partition]

@@ -34,12 +34,12 @@ def tethered(
     return ["setpriv", *identity, "--pdeathsig", death_signal.name.removeprefix("SIG"), *command]
 
 
-def run_tool(command: Command, user: pwd.struct_passwd | None = None) -> str:
+def run_tool(command: Command, user: pwd.struct_passwd | None = None, stdin: str = "") -> str:
     """Runs a short command and returns what it printed."""
     result = subprocess.run(
         tethered(command, user),
         cwd="/",
-        stdin=subprocess.DEVNULL,
+        input=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -2,12 +2,13 @@
 
 import shutil
 import signal
+import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from rig import paths
 from rig.database import Database
@@ -105,3 +106,14 @@ class Sandbox:
         self.processes.append(process)
         self._cleanup.callback(process.kill)
         return process
+
+
+def run_program(main: Callable[[Sandbox], int]) -> NoReturn:
+    """Calls main with a sandbox, closes that whatever happens, and exits with main's result."""
+    treat_termination_as_interrupt()
+    try:
+        with Sandbox() as sandbox:
+            sys.exit(main(sandbox))
+    except KeyboardInterrupt:
+        print("\nInterrupted. Everything that was started has been stopped.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)

@@ -1,6 +1,8 @@
 """The shipper as a process, and its configuration file."""
 
+import re
 from collections.abc import Mapping
+from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,14 @@ from rig.redis_server import Redis
 
 # Keys are dotted, as in "kafka.topic_prefix". A value of None leaves the key out.
 Settings = dict[str, Any]
+
+
+class ExitCode(IntEnum):
+    CLEAN = 0
+    FAILURE = 1
+    CONFIGURATION = 2
+    POSSIBLE_GAP = 3
+    UNDELIVERABLE = 4
 
 
 def minimal_settings(name: str, db: Database, kafka: Kafka, redis: Redis | None) -> Settings:
@@ -82,3 +92,17 @@ class Shipper(Process):
         finally:
             self.arguments = usual
         return self.wait()
+
+    def error(self) -> str:
+        """The error that ended the last run, with its hint. There must be exactly one."""
+        errors = self._entries("error")
+        if len(errors) != 1:
+            raise AssertionError(f"expected one error in the log:\n{self.log()}")
+        return errors[0]
+
+    def warnings(self) -> list[str]:
+        return self._entries("warning")
+
+    def _entries(self, level: str) -> list[str]:
+        """An entry is a line with time and level, and any indented lines after it."""
+        return re.findall(rf"^\S+ {level}: (.*(?:\n .*)*)", self.log(), re.MULTILINE)

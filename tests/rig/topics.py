@@ -2,12 +2,12 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, Literal, NoReturn
+from typing import Any, NoReturn
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -18,9 +18,7 @@ from confluent_kafka import (
     TopicPartition,
 )
 
-from rig.kafka import Kafka, client_settings
-
-Isolation = Literal["read_committed", "read_uncommitted"]
+from rig.kafka import Isolation, Kafka, client_settings
 
 
 def parse_json(text: bytes | str) -> Any:
@@ -92,7 +90,7 @@ def scan_topic(
 
 @contextmanager
 def consumer_of(
-    kafka: Kafka, topic: str, isolation: Isolation, settings: dict[str, object]
+    kafka: Kafka, topic: str, isolation: Isolation, settings: Mapping[str, object]
 ) -> Iterator[Consumer]:
     """A consumer at the start of each partition, which joins no group and stores no offsets."""
     consumer = Consumer(
@@ -105,7 +103,7 @@ def consumer_of(
             "fetch.queue.backoff.ms": 10,
             "fetch.error.backoff.ms": 20,
         }
-        | settings
+        | dict(settings)
     )
     try:
         # With the leaders known, fetching starts at once instead of at the next periodic refresh.
