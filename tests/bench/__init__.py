@@ -1,0 +1,1 @@
+"""Measures pgsluice and Debezium on the same servers, in one run."""

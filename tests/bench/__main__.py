@@ -1,0 +1,113 @@
+"""Drains the same backlogs with pgsluice and with tuned Debezium, and checks what arrives.
+
+The contestants `redis` and `transactions` are pgsluice's two modes, with default settings.
+"""
+
+import argparse
+import sys
+from collections.abc import Callable, Collection, Sequence
+
+from bench import report
+from bench.arena import Arena, Backlog
+from bench.contestants import CONTESTANTS, DEFAULT_CONTESTANTS
+from bench.drain import drain
+from bench.latency import measure_latency
+from bench.report import Result
+from bench.walsender import OUTPUTS, decode, is_installed
+from bench.workloads import ORDERS, WORKLOADS
+from rig.sandbox import Sandbox, run_program
+from rig.topics import parse_json
+
+PARTS = ("drain", "walsender", "latency")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="make bench BENCH_ARGS=...", description=__doc__)
+
+    def choose(option: str, choices: Collection[str], default: Collection[str]) -> None:
+        help_text = f"any of: {' '.join(choices)} (default: {' '.join(default)})"
+        parser.add_argument(
+            option, nargs="+", choices=choices, default=default, metavar="NAME", help=help_text
+        )
+
+    choose("--parts", PARTS, PARTS)
+    choose("--workloads", WORKLOADS, WORKLOADS)
+    choose("--contestants", CONTESTANTS, DEFAULT_CONTESTANTS)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rows")
+    parser.add_argument("--repeats", type=int, default=1, help="runs to take the median of")
+    parser.add_argument(
+        "--set",
+        type=parse_json,
+        default={},
+        metavar="JSON",
+        help='further settings for pgsluice, such as {"kafka.window_mb":32}',
+    )
+    options = parser.parse_args()
+    if options.scale <= 0 or options.repeats < 1:
+        parser.error("--scale and --repeats must be positive")
+    if "latency" in options.parts and "flat" in options.contestants:
+        parser.error("flat rows carry no commit time: leave latency out of --parts")
+    return options
+
+
+def in_turns(
+    names: Sequence[str], repeats: int, measure: Callable[[str], Result]
+) -> dict[str, Result]:
+    """Alternates between the names, so that a slow spell of the machine hits them all alike."""
+    runs: dict[str, list[Result]] = {name: [] for name in names}
+    for _ in range(repeats):
+        for name in names:
+            print(f"  {name} ...", file=sys.stderr, flush=True)
+            runs[name].append(measure(name))
+    return report.medians(runs)
+
+
+def compare_drains(backlog: Backlog, options: argparse.Namespace) -> None:
+    results = in_turns(
+        options.contestants, options.repeats, lambda name: drain(backlog, CONTESTANTS[name])
+    )
+    print(report.drain_table(backlog.workload.name, backlog.workload.rows, results))
+
+
+def compare_plugins(backlog: Backlog, options: argparse.Namespace) -> None:
+    names = [name for name, output in OUTPUTS.items() if is_installed(backlog, output)]
+    for name in OUTPUTS.keys() - names:
+        print(f"This PostgreSQL has no {name} to measure.")
+    results = in_turns(names, options.repeats, lambda name: decode(backlog, OUTPUTS[name]))
+    print(report.decoding_table(backlog.workload.name, results))
+
+
+def compare_latencies(arena: Arena, options: argparse.Namespace) -> None:
+    results = in_turns(
+        options.contestants,
+        options.repeats,
+        lambda name: measure_latency(arena, CONTESTANTS[name], options.scale),
+    )
+    print(report.latency_table(results))
+
+
+def main(sandbox: Sandbox) -> int:
+    options = parse_arguments()
+    arena = Arena(sandbox, options.set)
+    with arena.postgres.database() as db:
+        print(f"{report.describe_machine()}, PostgreSQL {db.value('SHOW server_version')}")
+
+    drained = options.workloads if "drain" in options.parts else []
+    decoded = [ORDERS.name] if "walsender" in options.parts else []
+    for number, name in enumerate(dict.fromkeys([*drained, *decoded])):
+        print(f"Filling {name} ...", file=sys.stderr, flush=True)
+        with arena.backlog(WORKLOADS[name].scaled(options.scale)) as backlog:
+            if name in drained:
+                if number == 0:
+                    # Uncounted, so that the first contestant does not meet a cold broker.
+                    drain(backlog, CONTESTANTS[options.contestants[-1]])
+                compare_drains(backlog, options)
+            if name in decoded:
+                compare_plugins(backlog, options)
+    if "latency" in options.parts:
+        compare_latencies(arena, options)
+    return 0
+
+
+if __name__ == "__main__":
+    run_program(main)

@@ -1,0 +1,83 @@
+"""The servers that all contestants share, and one backlog on them."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from bench.workloads import Workload
+from rig.database import Database
+from rig.kafka import Kafka
+from rig.sandbox import Sandbox
+from rig.shipper import Settings
+from rig.waiting import wait_until
+
+PARTITIONS = 6
+PUBLICATION = "bench"
+
+_POSTGRES = {"shared_buffers": "512MB", "max_wal_size": "16GB", "checkpoint_timeout": "1h"}
+_BROKER_JAVA = ("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC")
+
+_lane_numbers = itertools.count(1)
+
+
+class Arena:
+    def __init__(self, sandbox: Sandbox, shipper_settings: Settings) -> None:
+        self._sandbox = sandbox
+        self.shipper_settings = shipper_settings
+        self.postgres = sandbox.postgres(_POSTGRES)
+        self.redis = sandbox.redis()
+
+    @cached_property
+    def kafka(self) -> Kafka:
+        return self._sandbox.kafka(java_options=_BROKER_JAVA)
+
+    @contextmanager
+    def backlog(self, workload: Workload) -> Iterator["Backlog"]:
+        """A database whose table was filled after its slot was made."""
+        with self.postgres.create_database(workload.name) as db:
+            workload.create_table(db)
+            db.sql(f"CREATE PUBLICATION {PUBLICATION} FOR TABLE t")
+            db.sql("SELECT pg_create_logical_replication_slot(%s, 'pgoutput')", db.name)
+            workload.fill(db)
+            # Leave nothing for the server or the kernel to write during a measurement.
+            db.sql("CHECKPOINT")
+            os.sync()
+            yield Backlog(self, workload, db)
+        self.postgres.drop_database(workload.name)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    arena: Arena
+    workload: Workload
+    db: Database
+
+    @contextmanager
+    def lane(self, plugin: str) -> Iterator["Lane"]:
+        """A copy of the slot, for one reader."""
+        name = f"lane{next(_lane_numbers)}"
+        copy = "SELECT pg_copy_logical_replication_slot(%s, %s, false, %s)"
+        self.db.sql(copy, self.db.name, name, plugin)
+        with Sandbox() as sandbox:
+            yield Lane(self.arena, self.db, name, sandbox)
+        wait_until(lambda: self.db.reader_pid(name) is None, f"slot {name} to be released")
+        self.db.sql("SELECT pg_drop_replication_slot(%s)", name)
+
+
+@dataclass(frozen=True)
+class Lane:
+    arena: Arena
+    db: Database
+    # Of both the slot and the topic prefix.
+    name: str
+    sandbox: Sandbox
+
+    @property
+    def topic(self) -> str:
+        return f"{self.name}.public.t"
+
+    def walsender_pid(self) -> int:
+        return wait_until(lambda: self.db.reader_pid(self.name), f"a reader of slot {self.name}")

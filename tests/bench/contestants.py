@@ -1,0 +1,102 @@
+"""The programs that carry a lane's slot to its topic."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from bench.arena import PUBLICATION, Lane
+from rig.process import Process
+from rig.shipper import Settings, minimal_settings
+
+Goal = Literal["throughput", "latency"]
+
+
+class Contestant(Protocol):
+    @property
+    def plugin(self) -> str: ...
+
+    def prepare(self, lane: Lane, goal: Goal) -> Process:
+        """Returns a process that is ready to start."""
+
+
+@dataclass(frozen=True)
+class Pgsluice:
+    """Has the same settings whatever the goal."""
+
+    with_redis: bool
+    settings: Settings = field(default_factory=dict)
+    plugin: str = "pgsluice"
+
+    def prepare(self, lane: Lane, goal: Goal) -> Process:
+        arena = lane.arena
+        redis = arena.redis if self.with_redis else None
+        required = minimal_settings(lane.name, lane.db, arena.kafka, redis)
+        shipper = lane.sandbox.shipper(required | self.settings | arena.shipper_settings)
+        if shipper.run_to_end("adopt") != 0:
+            raise RuntimeError(f"pgsluice did not adopt the slot:\n{shipper.log()}")
+        return shipper
+
+
+_DEBEZIUM_JAVA = ("-Xms2g", "-Xmx2g", "-XX:+UseParallelGC")
+_DEBEZIUM_TUNING = {
+    "publication.name": PUBLICATION,
+    "publication.autocreate.mode": "disabled",
+    "snapshot.mode": "no_data",
+    "extended.headers.enabled": "false",
+    "statistics.metrics.enabled": "false",
+    "key.converter.schemas.enable": "false",
+    "value.converter.schemas.enable": "false",
+    "max.batch.size": 16384,
+    "max.queue.size": 131072,
+    "producer.override.batch.size": 524288,
+    "producer.override.buffer.memory": 268435456,
+    "producer.override.compression.type": "lz4",
+    "producer.override.enable.idempotence": "true",
+    "producer.override.max.in.flight.requests.per.connection": 5,
+}
+_DEBEZIUM_WAITS: Mapping[Goal, Mapping[str, object]] = {
+    "throughput": {"poll.interval.ms": 10, "producer.override.linger.ms": 50},
+    "latency": {"poll.interval.ms": 1, "producer.override.linger.ms": 0},
+}
+
+
+@dataclass(frozen=True)
+class TunedDebezium:
+    """Is tuned for each goal separately."""
+
+    plugin: str = "pgoutput"
+
+    def prepare(self, lane: Lane, goal: Goal) -> Process:
+        settings = {"plugin.name": self.plugin, **_DEBEZIUM_TUNING, **_DEBEZIUM_WAITS[goal]}
+        return lane.sandbox.debezium(lane.name, lane.db, lane.arena.kafka, settings, _DEBEZIUM_JAVA)
+
+
+_ROUTING_SCRIPT = """
+function Process(op, table, fields, extra, meta)
+  return { [extra.topic] = meta.hash % Partitions(extra.topic) }, { shard = fields.id % 16 }
+end
+"""
+
+
+@dataclass(frozen=True)
+class ScriptedPgsluice:
+    """Routes each row by its hash, reads a field and adds one."""
+
+    plugin: str = "pgsluice"
+
+    def prepare(self, lane: Lane, goal: Goal) -> Process:
+        script = {"script.body": _ROUTING_SCRIPT, "script.extra.topic": lane.topic}
+        return Pgsluice(with_redis=True, settings=script).prepare(lane, goal)
+
+
+# The one that ratios are taken against.
+BASELINE = "debezium"
+
+CONTESTANTS: Mapping[str, Contestant] = {
+    BASELINE: TunedDebezium(),
+    "redis": Pgsluice(with_redis=True),
+    "transactions": Pgsluice(with_redis=False),
+    "flat": Pgsluice(with_redis=True, settings={"output.envelope": "flat"}),
+    "script": ScriptedPgsluice(),
+}
+DEFAULT_CONTESTANTS = (BASELINE, "redis", "transactions")

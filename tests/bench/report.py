@@ -1,0 +1,97 @@
+"""The results as Markdown tables. Each figure is the median of its repeats."""
+
+import os
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple
+from pathlib import Path
+from typing import TypeVar
+
+from bench.contestants import BASELINE
+from bench.drain import Drain
+from bench.latency import TRANSACTIONS_PER_S, Latency
+from bench.walsender import BASELINE_OUTPUT, Decoding
+
+Result = TypeVar("Result", Drain, Decoding, Latency)
+
+
+def medians(runs: Mapping[str, Sequence[Result]]) -> dict[str, Result]:
+    return {
+        name: type(results[0])(*map(statistics.median, zip(*map(astuple, results), strict=True)))
+        for name, results in runs.items()
+    }
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    models = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return f"{len(os.sched_getaffinity(0))} cores ({next(models, os.uname().machine)})"
+
+
+def drain_table(workload: str, rows: int, results: Mapping[str, Drain]) -> str:
+    baseline = results.get(BASELINE)
+    return _table(
+        f"Draining `{workload}`, {rows:,} rows; CPU in microseconds per row",
+        ["", "rows/s", "x Debezium", "own CPU", "walsender", "broker", "peak MB", "observer"],
+        (
+            [
+                name,
+                f"{result.rows_per_s:,.0f}",
+                _ratio(result.rows_per_s, baseline.rows_per_s if baseline else None),
+                f"{result.cpu_us_per_row:.2f}",
+                f"{result.walsender_us_per_row:.2f}",
+                f"{result.broker_us_per_row:.2f}",
+                f"{result.peak_mb:,.0f}",
+                f"{result.observer_load:.1%}",
+            ]
+            for name, result in results.items()
+        ),
+    )
+
+
+def decoding_table(workload: str, results: Mapping[str, Decoding]) -> str:
+    baseline = results.get(BASELINE_OUTPUT)
+    return _table(
+        f"The walsender's cost per `{workload}` row, read by pg_recvlogical",
+        ["", "CPU, us", "x decoderbufs", "bytes"],
+        (
+            [
+                name,
+                f"{result.cpu_us_per_row:.2f}",
+                _ratio(result.cpu_us_per_row, baseline.cpu_us_per_row if baseline else None),
+                f"{result.bytes_per_row:.0f}",
+            ]
+            for name, result in results.items()
+        ),
+    )
+
+
+def latency_table(results: Mapping[str, Latency]) -> str:
+    baseline = results.get(BASELINE)
+    return _table(
+        f"Commit to consumer at {TRANSACTIONS_PER_S:,} one-row transactions per second",
+        ["", "median ms", "x Debezium", "p99 ms"],
+        (
+            [
+                name,
+                f"{result.median_ms:.2f}",
+                _ratio(result.median_ms, baseline.median_ms if baseline else None),
+                f"{result.p99_ms:.2f}",
+            ]
+            for name, result in results.items()
+        ),
+    )
+
+
+def _ratio(value: float, baseline: float | None) -> str:
+    return f"{value / baseline:.2f}" if baseline else "-"
+
+
+def _table(title: str, heading: Sequence[str], body: Iterable[Sequence[str]]) -> str:
+    rows = [heading, *body]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
+    lines = (
+        " | ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    )
+    return f"\n{title}\n\n" + "".join(f"| {line} |\n" for line in lines)

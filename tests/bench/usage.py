@@ -1,0 +1,24 @@
+"""What a process has used so far, by the kernel's account."""
+
+from pathlib import Path
+
+import psutil
+
+
+def cpu_seconds(pid: int) -> float:
+    times = psutil.Process(pid).cpu_times()
+    return times.user + times.system
+
+
+def peak_memory_mb(pid: int) -> float:
+    return _counter(pid, "status", "VmHWM") * 1024 / 1e6
+
+
+def bytes_written(pid: int) -> int:
+    return _counter(pid, "io", "wchar")
+
+
+def _counter(pid: int, file: str, name: str) -> int:
+    lines = Path(f"/proc/{pid}/{file}").read_text().splitlines()
+    [line] = (line for line in lines if line.startswith(f"{name}:"))
+    return int(line.split()[1])
