@@ -1,0 +1,1 @@
+"""Shows rows travelling from PostgreSQL to Kafka, on throwaway servers."""
