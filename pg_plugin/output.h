@@ -1,0 +1,28 @@
+/*
+ * output.h
+ *	  What both protocols need to hand a message to the server.
+ */
+#ifndef PGSLUICE_OUTPUT_H
+#define PGSLUICE_OUTPUT_H
+
+#include "protocol.h"
+
+#define UNIX_EPOCH_DAYS (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE)
+#define UNIX_EPOCH_MICROSECONDS (UNIX_EPOCH_DAYS * USECS_PER_DAY)
+
+/* Microseconds since 1970. */
+static inline int64
+unix_commit_time(const ReorderBufferTXN *txn)
+{
+	return txn_commit_time(txn) + UNIX_EPOCH_MICROSECONDS;
+}
+
+extern void append_packed(StringInfo buffer, const ProtobufCMessage *message);
+
+/* Empties a buffer, and frees the memory that an unusually large row made it take. */
+extern void reset_and_shrink(StringInfo buffer);
+
+/* Leaves a line in the server's log, so that no value goes missing without a trace. */
+extern void log_too_large(const Position *position, const Table *table, int limit);
+
+#endif

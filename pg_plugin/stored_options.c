@@ -1,0 +1,118 @@
+/*
+ * stored_options.c
+ *	  The extension's table of options per slot.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "access/tableam.h"
+#include "catalog/dependency.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_extension.h"
+#include "commands/extension.h"
+#include "nodes/makefuncs.h"
+#include "storage/lmgr.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "stored_options.h"
+
+#define EXTENSION_NAME "pgsluice"
+#define TABLE_NAME "stored_options"
+
+enum
+{
+	SLOT_COLUMN,
+	NAME_COLUMN,
+	VALUE_COLUMN,
+	COLUMN_COUNT
+};
+
+/* A table of the right name that the extension does not own could be any user's. */
+static Oid
+find_table(void)
+{
+	Oid extension = get_extension_oid(EXTENSION_NAME, true);
+	Oid table = get_relname_relid(TABLE_NAME, get_namespace_oid(EXTENSION_NAME, true));
+
+	if (!OidIsValid(extension) || !OidIsValid(table) ||
+		getExtensionOfObject(RelationRelationId, table) != extension)
+		return InvalidOid;
+	return table;
+}
+
+bool
+is_stored_options_table(Relation relation)
+{
+	return strcmp(RelationGetRelationName(relation), TABLE_NAME) == 0 &&
+		   RelationGetRelid(relation) == find_table();
+}
+
+/*
+ * Pruning ignores a walsender's snapshot, so one that scanned during a change could miss both
+ * versions of a row.  A lock on the table would queue behind pg_dump; this one does not.
+ */
+void
+stored_options_lock_for_change(void)
+{
+	LockDatabaseObject(RelationRelationId, find_table(), 0, AccessExclusiveLock);
+}
+
+static void
+check_shape(TupleDesc shape)
+{
+	bool valid = shape->natts >= COLUMN_COUNT;
+
+	for (int i = 0; valid && i < COLUMN_COUNT; i++)
+		valid = TupleDescAttr(shape, i)->atttypid == TEXTOID && TupleDescAttr(shape, i)->attnotnull;
+	if (!valid)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("table %s.%s has been altered", EXTENSION_NAME, TABLE_NAME),
+				errhint("Drop and create the extension, and set the options again."));
+}
+
+static List *
+scan_table(Relation table, const char *slot_name)
+{
+	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+	TableScanDesc scan = table_beginscan(table, snapshot, 0, NULL);
+	TupleTableSlot *row = table_slot_create(table, NULL);
+	List *options = NIL;
+
+	while (table_scan_getnextslot(scan, ForwardScanDirection, row))
+	{
+		char *name;
+		char *value;
+
+		slot_getallattrs(row);
+		if (strcmp(TextDatumGetCString(row->tts_values[SLOT_COLUMN]), slot_name) != 0)
+			continue;
+		name = TextDatumGetCString(row->tts_values[NAME_COLUMN]);
+		value = TextDatumGetCString(row->tts_values[VALUE_COLUMN]);
+		options = lappend(options, makeDefElem(name, (Node *) makeString(value), -1));
+	}
+	ExecDropSingleTupleTableSlot(row);
+	table_endscan(scan);
+	UnregisterSnapshot(snapshot);
+	return options;
+}
+
+List *
+stored_options_read(const char *slot_name)
+{
+	Oid relid = find_table();
+	Relation table;
+	List *options;
+
+	if (!OidIsValid(relid))
+		return NIL;
+	LockDatabaseObject(RelationRelationId, relid, 0, AccessShareLock);
+	table = table_open(relid, AccessShareLock);
+	check_shape(RelationGetDescr(table));
+	options = scan_table(table, slot_name);
+	table_close(table, AccessShareLock);
+	UnlockDatabaseObject(RelationRelationId, relid, 0, AccessShareLock);
+	return options;
+}
