@@ -4,6 +4,8 @@ PG_CONFIG ?= pg_config
 PREFIX ?= /usr/local
 BUILD ?= build
 JOBS ?= $(shell nproc)
+# ON makes warnings errors.
+WERROR ?=
 CMAKE_ARGS ?=
 PYTEST_ARGS ?=
 BENCH_ARGS ?=
@@ -18,13 +20,16 @@ PYTHON := $(VENV)/bin/python
 export BUILD PG_CONFIG
 export PYTHONPATH := $(CURDIR)/tests
 
+# Looked up late: it may not exist until the packages are installed.
+PG_CONFIG_PATH = $(abspath $(shell command -v $(PG_CONFIG)))
+
 CONFIGURE = cmake -S . -B $(BUILD)/shipper -G Ninja --log-level=WARNING \
-	-DPG_CONFIG=$(shell command -v $(PG_CONFIG)) -DCMAKE_INSTALL_PREFIX=$(PREFIX) \
+	-DPG_CONFIG=$(PG_CONFIG_PATH) -DCMAKE_INSTALL_PREFIX=$(PREFIX) \
 	$(if $(WERROR),-DPGSLUICE_WERROR=$(WERROR)) $(CMAKE_ARGS)
 COMPILE = cmake --build $(BUILD)/shipper --parallel $(JOBS)
 
-# JIT bitcode is of no use to an output plugin, and would need clang.
-PGXS_ARGS = -f $(CURDIR)/pg_plugin/Makefile PG_CONFIG=$(shell command -v $(PG_CONFIG)) with_llvm=no
+PGXS_ARGS = -f $(CURDIR)/pg_plugin/Makefile PG_CONFIG=$(PG_CONFIG_PATH) \
+	WERROR=$(if $(filter ON,$(WERROR)),-Werror)
 
 # The steps below depend on their order. Each compiler run is parallel in itself.
 .NOTPARALLEL:
@@ -87,7 +92,7 @@ lint-shell:
 
 lint-plugin:
 	@scripts/prepare-plugin-build.sh $(BUILD)/lint/plugin
-	$(MAKE) -s -C $(BUILD)/lint/plugin -j$(JOBS) $(PGXS_ARGS) COPT=-Werror
+	$(MAKE) -s -C $(BUILD)/lint/plugin -j$(JOBS) $(PGXS_ARGS) WERROR=-Werror
 	printf '%s\n' pg_plugin/*.c | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- -D_GNU_SOURCE \
 		-isystem $(BUILD)/lint/plugin -isystem $(shell $(PG_CONFIG) --includedir-server)
 

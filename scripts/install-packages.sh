@@ -134,7 +134,7 @@ if ((EUID != 0)) && ! command -v sudo >/dev/null; then
   echo "That needs root or sudo. Run as root: $0 $job" >&2
   exit 1
 fi
-as_root apt-get -qq update
+as_root apt-get -qq update || echo "Going on with the package lists that could be read." >&2
 find_missing "$job"
 refuse_to_change_postgres
 forbid_services_and_clusters
