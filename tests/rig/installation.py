@@ -6,6 +6,7 @@ original.
 """
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -30,6 +31,8 @@ class Installation:
         self.bindir.mkdir(parents=True)
         for program in ("postgres", "initdb"):
             shutil.copy(bindir / program, self.bindir)
+            if (bindir.parent / "conda-meta").is_dir():
+                self._repoint(self.bindir / program, bindir.parent)
         if staged_extension:
             shutil.copytree(staged_extension, root, dirs_exist_ok=True)
         for directory in (sharedir / "extension", sharedir, pkglibdir, bindir):
@@ -41,6 +44,16 @@ class Installation:
 
     def _private(self, path: Path) -> Path:
         return self._root / path.relative_to("/")
+
+    def _repoint(self, program: Path, prefix: Path) -> None:
+        """Puts our root before the paths in a program from conda, which ignores where it lies.
+
+        conda installs it in the same way, so each path is followed by spare zero bytes.
+        """
+        root = bytes(self._root)
+        path = re.escape(bytes(prefix)) + rb"/[^\0]*"
+        pattern = rb"(%s)\0{%d}(?=\0)" % (path, len(root))
+        program.write_bytes(re.sub(pattern, lambda found: root + found[1], program.read_bytes()))
 
     def _mirror(self, directory: Path) -> None:
         """Adds what directory has and its private twin lacks, except an installed pgsluice."""
