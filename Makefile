@@ -28,8 +28,7 @@ CONFIGURE = cmake -S . -B $(BUILD)/shipper -G Ninja --log-level=WARNING \
 	$(if $(WERROR),-DPGSLUICE_WERROR=$(WERROR)) $(CMAKE_ARGS)
 COMPILE = cmake --build $(BUILD)/shipper --parallel $(JOBS)
 
-PGXS_ARGS = -f $(CURDIR)/pg_plugin/Makefile PG_CONFIG=$(PG_CONFIG_PATH) \
-	WERROR=$(if $(filter ON,$(WERROR)),-Werror)
+PGXS_ARGS = -s -f $(CURDIR)/pg_plugin/Makefile PG_CONFIG=$(PG_CONFIG_PATH) WERROR=$(or $(WERROR),OFF)
 
 # The steps below depend on their order. Each compiler run is parallel in itself.
 .NOTPARALLEL:
@@ -56,7 +55,7 @@ install: all ## install the shipper under PREFIX and the extension where PG_CONF
 # Throwaway servers take the extension from here, so it need not be installed.
 stage: plugin
 	@rm -rf $(BUILD)/stage
-	@$(MAKE) -s -C $(BUILD)/plugin $(PGXS_ARGS) install DESTDIR=$(BUILD)/stage
+	@$(MAKE) -C $(BUILD)/plugin $(PGXS_ARGS) install DESTDIR=$(BUILD)/stage
 
 demo: packages-servers venv kafka-jars shipper stage ## ship rows between throwaway servers
 	@$(PYTHON) -m demo
@@ -92,7 +91,7 @@ lint-shell:
 
 lint-plugin:
 	@scripts/prepare-plugin-build.sh $(BUILD)/lint/plugin
-	$(MAKE) -s -C $(BUILD)/lint/plugin -j$(JOBS) $(PGXS_ARGS) WERROR=-Werror
+	$(MAKE) -C $(BUILD)/lint/plugin -j$(JOBS) $(PGXS_ARGS) WERROR=ON
 	printf '%s\n' pg_plugin/*.c | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- -D_GNU_SOURCE \
 		-isystem $(BUILD)/lint/plugin -isystem $(shell $(PG_CONFIG) --includedir-server)
 

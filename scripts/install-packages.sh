@@ -139,7 +139,7 @@ find_missing "$job"
 refuse_to_change_postgres
 forbid_services_and_clusters
 as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
-  apt-get -qq --yes --no-install-recommends install "${missing[@]}"
+  apt-get -qq -o Dpkg::Use-Pty=0 --yes --no-install-recommends install "${missing[@]}"
 if [[ " ${missing[*]} " == *" redis-server "* ]]; then
   keep_redis_from_starting_at_boot
 fi
