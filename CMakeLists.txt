@@ -1,0 +1,63 @@
+# The shipper and its unit tests. The Makefile is the front door; pg_plugin/ builds with PGXS.
+cmake_minimum_required(VERSION 3.22)
+project(pgsluice VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the unit tests" OFF)
+option(PGSLUICE_WERROR "Treat warnings as errors" OFF)
+set(PG_CONFIG pg_config CACHE STRING "Finds libpq and libpgcommon")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Line tables are enough for profiles and backtraces, and halve the time to compile.
+set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O2 -g1")
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  fmt hiredis libmurmurhash libpq libprotobuf-c rdkafka simdjson spdlog tomlplusplus)
+pkg_check_modules(LUAJIT REQUIRED luajit)
+find_library(LUAJIT_ARCHIVE libluajit-5.1.a HINTS ${LUAJIT_LIBDIR} REQUIRED)
+find_library(IBERTY_ARCHIVE libiberty.a REQUIRED)
+find_program(PROTOC_C protoc-c REQUIRED)
+execute_process(COMMAND ${PG_CONFIG} --pkglibdir --libdir
+  OUTPUT_VARIABLE pg_library_folders OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+string(REPLACE "\n" ";" pg_library_folders "${pg_library_folders}")
+find_library(PGCOMMON_ARCHIVE libpgcommon.a HINTS ${pg_library_folders} REQUIRED)
+
+set(generated ${CMAKE_BINARY_DIR}/generated)
+add_custom_command(OUTPUT ${generated}/pgsluice.pb-c.c ${generated}/pgsluice.pb-c.h
+  COMMAND ${PROTOC_C} --c_out=${generated} -I ${CMAKE_SOURCE_DIR}/proto pgsluice.proto
+  DEPENDS proto/pgsluice.proto VERBATIM)
+file(READ shipper/script/prelude.lua LUA_PRELUDE)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shipper/script/prelude.lua)
+configure_file(shipper/script/prelude.cpp.in ${generated}/prelude.cpp @ONLY)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS shipper/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/shipper/cli/main\\.cpp$")
+add_library(shipper STATIC ${sources} ${generated}/pgsluice.pb-c.c ${generated}/prelude.cpp)
+target_include_directories(shipper PUBLIC shipper)
+target_include_directories(shipper SYSTEM PUBLIC ${generated} ${LUAJIT_INCLUDE_DIRS})
+target_compile_definitions(shipper PUBLIC PGSLUICE_VERSION="${PROJECT_VERSION}")
+target_compile_options(shipper PUBLIC
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wshadow -Wconversion>
+  $<$<BOOL:${PGSLUICE_WERROR}>:-Werror>)
+target_link_libraries(shipper PUBLIC PkgConfig::LIBRARIES ${LUAJIT_ARCHIVE} ${IBERTY_ARCHIVE}
+  ${PGCOMMON_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(pgsluice shipper/cli/main.cpp)
+target_link_libraries(pgsluice PRIVATE shipper)
+install(TARGETS pgsluice)
+
+if(BUILD_TESTING)
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
+  add_executable(pgsluice_unit_tests ${test_sources})
+  target_include_directories(pgsluice_unit_tests PRIVATE tests/unit)
+  target_compile_definitions(pgsluice_unit_tests PRIVATE PROJECT_FOLDER="${CMAKE_SOURCE_DIR}")
+  target_compile_options(pgsluice_unit_tests PRIVATE -O1)
+  target_link_libraries(pgsluice_unit_tests PRIVATE shipper)
+endif()

@@ -1,0 +1,72 @@
+// A byte buffer for the hot path: reused, never zeroed, and written through a raw pointer.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <concepts>
+#include <cstring>
+#include <memory>
+#include <string_view>
+
+namespace pgsluice {
+
+class Buffer {
+ public:
+  size_t size() const { return size_; }
+  // Views last until the next write.
+  std::string_view view() const { return {bytes_.get(), size_}; }
+  std::string_view view(size_t from, size_t size) const { return {bytes_.get() + from, size}; }
+
+  void truncate(size_t size) { size_ = size; }
+
+  // Empties the buffer, and gives back the memory that one huge row made it take.
+  void clear() {
+    if (capacity_ > kept_bytes) [[unlikely]]
+      *this = Buffer();
+    size_ = 0;
+  }
+
+  // Room for up to `most` bytes. Pass the end of what was written to commit().
+  char* reserve(size_t most) {
+    if (capacity_ - size_ < most) [[unlikely]]
+      grow(most);
+    return bytes_.get() + size_;
+  }
+  void commit(const char* end) { size_ = static_cast<size_t>(end - bytes_.get()); }
+
+  void append(std::string_view bytes) {
+    std::copy_n(bytes.data(), bytes.size(), reserve(bytes.size()));
+    size_ += bytes.size();
+  }
+
+  void append(char c) {
+    *reserve(1) = c;
+    ++size_;
+  }
+
+  // In decimal; a floating-point number with the fewest digits that read back exactly.
+  template <class Number>
+  requires std::integral<Number> || std::floating_point<Number>
+  void append_number(Number number) {
+    constexpr size_t longest = 32;
+    char* start = reserve(longest);
+    commit(std::to_chars(start, start + longest, number).ptr);
+  }
+
+ private:
+  static constexpr size_t first_bytes = 64;
+  static constexpr size_t kept_bytes = size_t{4} << 20;
+
+  [[gnu::noinline]] void grow(size_t more) {
+    capacity_ = std::max(size_ + more, capacity_ + capacity_ / 2);
+    auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
+    std::copy_n(bytes_.get(), size_, larger.get());
+    bytes_ = std::move(larger);
+  }
+
+  std::unique_ptr<char[]> bytes_ = std::make_unique_for_overwrite<char[]>(first_bytes);
+  size_t size_ = 0;
+  size_t capacity_ = first_bytes;
+};
+
+}  // namespace pgsluice

@@ -1,0 +1,52 @@
+// Hashes and encodings of byte strings, each from the library that defines it.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+namespace pgsluice {
+
+uint32_t pg_hash_bytes(std::string_view bytes);
+uint32_t murmur3(std::string_view bytes, uint32_t seed);
+// Polynomial 0x04c11db7, not reflected, no final XOR.
+uint32_t crc32(std::string_view bytes, uint32_t init);
+
+void append_base64(Buffer& out, std::string_view bytes);
+bool is_utf8(std::string_view bytes);
+bool is_json(std::string_view text);
+
+// Empty unless all of the text is one number in range.
+template <class Number, class... Base>
+std::optional<Number> parse_number(std::string_view text, Base... base) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number, base...);
+  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  return number;
+}
+
+template <class Number>
+Number read_big_endian(std::string_view bytes) {
+  ensure(bytes.size() == sizeof(Number), "a binary value has its type's width");
+  std::array<char, sizeof(Number)> raw{};
+  std::copy_n(bytes.data(), raw.size(), raw.begin());
+  if constexpr (std::endian::native == std::endian::little) std::reverse(raw.begin(), raw.end());
+  return std::bit_cast<Number>(raw);
+}
+
+template <class Number>
+void append_big_endian(Buffer& out, Number number) {
+  auto raw = std::bit_cast<std::array<char, sizeof(Number)>>(number);
+  if constexpr (std::endian::native == std::endian::little) std::reverse(raw.begin(), raw.end());
+  out.append({raw.data(), raw.size()});
+}
+
+}  // namespace pgsluice

@@ -1,0 +1,37 @@
+#include "base/file.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "base/error.h"
+
+namespace pgsluice {
+
+std::string read_text_file(const std::filesystem::path& path) {
+  constexpr size_t max_bytes = size_t{16} << 20U;
+  const auto refuse = [&](std::string_view cause, std::string_view hint) {
+    return Error(ErrorKind::configuration, fmt::format("cannot read {}: {}", path.string(), cause),
+                 hint);
+  };
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  std::array<char, 16384> chunk{};
+  while (file.good() && text.size() <= max_bytes) {
+    file.read(chunk.data(), chunk.size());
+    text.append(chunk.data(), static_cast<size_t>(file.gcount()));
+  }
+  if (text.size() > max_bytes) throw refuse("it is larger than 16 MB", "Check the path.");
+  if (!file.eof()) {
+    throw refuse(std::generic_category().message(errno), "Check the path and its permissions.");
+  }
+  if (text.find('\0') != std::string::npos) {
+    throw refuse("it holds zero bytes, as UTF-16 and binary files do", "Save it as UTF-8 text.");
+  }
+  return text;
+}
+
+}  // namespace pgsluice

@@ -1,0 +1,35 @@
+// The log on standard error. Safe from any thread. Each message takes one line.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string_view>
+#include <utility>
+
+#include "base/error.h"
+
+namespace pgsluice::log {
+
+enum class Level { debug, info, warning, error };
+
+void set_level(Level lowest);
+void write(Level level, std::string_view message);
+// The message, then the hint on a line of its own.
+void write(Level level, const Error& error);
+
+template <class... Args>
+void debug(fmt::format_string<Args...> format, Args&&... args) {
+  write(Level::debug, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void info(fmt::format_string<Args...> format, Args&&... args) {
+  write(Level::info, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void warning(fmt::format_string<Args...> format, Args&&... args) {
+  write(Level::warning, fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace pgsluice::log

@@ -1,0 +1,29 @@
+#include "cli/servers.h"
+
+#include "checkpoint/redis_store.h"
+#include "encode/json_encoder.h"
+
+namespace pgsluice {
+
+Servers::Servers(const Config& config) : config_(config) {
+  check_slot_options(config);
+  check_kafka_options(config.kafka);
+}
+
+std::unique_ptr<Source> Servers::source() { return open_plugin_source(config_, plugin_lessons_); }
+
+std::unique_ptr<Cluster> Servers::cluster() { return open_kafka_cluster(config_.kafka); }
+
+std::unique_ptr<Store> Servers::store() {
+  return config_.redis.enabled ? open_redis_store(config_) : nullptr;
+}
+
+std::unique_ptr<Sink> Servers::sink(const SourceId& source) {
+  return open_kafka_sink(config_.kafka, source, !config_.redis.enabled, producer_lessons_);
+}
+
+std::unique_ptr<Encoder> Servers::encoder(const Server& server) {
+  return make_json_encoder(config_, server.database);
+}
+
+}  // namespace pgsluice

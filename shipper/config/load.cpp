@@ -1,0 +1,184 @@
+#include "config/load.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <string>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "config/assign.h"
+#include "config/validate.h"
+
+namespace pgsluice {
+namespace {
+
+namespace fs = std::filesystem;
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char c : a) {
+    size_t diagonal = costs[0]++;
+    for (size_t j = 1; j < costs.size(); ++j) {
+      const size_t replace = diagonal + (c == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(costs[j], std::min({replace, costs[j] + 1, costs[j - 1] + 1}));
+    }
+  }
+  return costs.back();
+}
+
+std::string_view last_part(std::string_view name) { return name.substr(name.rfind('.') + 1); }
+
+bool looks_like_yaml(const fs::path& file, std::string_view text, size_t line_number) {
+  std::string_view line;
+  for (size_t i = 0; i < line_number; ++i) line = take_until(text, '\n');
+  return file.extension() == ".yaml" || file.extension() == ".yml" || line.starts_with("---") ||
+         (line.find(':') < line.find('=') && !line.starts_with('['));
+}
+
+toml::table parse_file(const fs::path& file) {
+  const std::string text = read_text_file(file);
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    const toml::source_position where = error.source().begin;
+    // The parser's description can quote the text, and a line with a password is easily mistyped.
+    std::string_view description = error.description();
+    description = description.substr(0, description.find(", saw "));
+    throw Error(
+        ErrorKind::configuration,
+        fmt::format("{}:{}:{}: {}", file.string(), where.line, where.column, description),
+        looks_like_yaml(file, text, where.line)
+            ? "This looks like YAML or JSON, but must be TOML: [section], then key = \"value\"."
+            : "The file must be TOML in UTF-8. Text needs straight quotes; use single "
+              "ones around text with backslashes.");
+  }
+}
+
+class Loader {
+ public:
+  explicit Loader(Config& config) : config_(config), settings_(settings_of(config)) {
+    for (const Setting& setting : settings_) {
+      if (!takes_any_keys(setting)) assign_text(setting, setting.default_text);
+    }
+  }
+
+  // Returns the files that it includes.
+  Names read_file(const fs::path& file) {
+    toml::table root = parse_file(file);
+    Names includes;
+    if (const toml::node* node = root.get("include")) {
+      assign({"include", target::List{&includes}, "", ""}, *node, file);
+      root.erase("include");
+    }
+    if (root.contains("redis")) config_.redis.enabled = true;
+    read_table(root, "", file);
+    return includes;
+  }
+
+  void read_environment(const Options& environment, std::string_view prefix) {
+    for (const auto& [variable, text] : environment) {
+      if (!variable.starts_with(prefix)) continue;
+      try {
+        // Not an error: Kubernetes sets PGSLUICE_PORT and more for a service of that name.
+        if (!read_variable(lower_case(variable.substr(prefix.size())), text)) {
+          log::warning("the environment variable {} names no setting", variable);
+        }
+      } catch (const Error& error) {
+        throw error.within(fmt::format("environment variable {}", variable));
+      }
+    }
+  }
+
+ private:
+  static void assign(const Setting& setting, const toml::node& node, const fs::path& file) {
+    try {
+      assign_node(setting, node, file.parent_path());
+    } catch (const Error& error) {
+      throw error.within(
+          fmt::format("{}:{}: {}", file.string(), node.source().begin.line, setting.name));
+    }
+  }
+
+  void read_table(const toml::table& table, const std::string& prefix, const fs::path& file) {
+    for (const auto& [key, node] : table) {
+      const std::string name = prefix + std::string(key.str());
+      const auto setting = std::find_if(settings_.begin(), settings_.end(),
+                                        [&](const Setting& s) { return s.name == name; });
+      const toml::table* section = node.as_table();
+      if (setting != settings_.end()) {
+        assign(*setting, node, file);
+      } else if (section != nullptr && (!section->empty() || is_section(name))) {
+        read_table(*section, name + '.', file);
+      } else {
+        throw Error(
+            ErrorKind::configuration,
+            fmt::format("{}:{}: unknown key {}", file.string(), key.source().begin.line, name),
+            advice_for(name));
+      }
+    }
+  }
+
+  bool is_section(const std::string& name) const {
+    return std::any_of(settings_.begin(), settings_.end(),
+                       [&](const Setting& s) { return s.name.starts_with(name + '.'); });
+  }
+
+  std::string advice_for(const std::string& name) const {
+    if (is_section(name)) return fmt::format("Write it as a section: [{}].", name);
+    // A key is as often under the wrong section as it is misspelt.
+    const auto distance = [&](std::string_view valid) {
+      return std::min(edit_distance(name, valid),
+                      2 * edit_distance(last_part(name), last_part(valid)) + 3);
+    };
+    std::string_view nearest = "include";
+    for (const Setting& setting : settings_) {
+      if (distance(setting.name) < distance(nearest)) nearest = setting.name;
+    }
+    const bool top_level = nearest == last_part(nearest) && name != last_part(name);
+    return fmt::format("Did you mean {}?{}", nearest,
+                       top_level ? " It goes above the first [section]." : "");
+  }
+
+  bool read_variable(std::string_view name, std::string_view text) {
+    for (const Setting& setting : settings_) {
+      std::string wanted(setting.name);
+      std::replace(wanted.begin(), wanted.end(), '.', '_');
+      if (takes_any_keys(setting) ? !name.starts_with(wanted += '_') : name != wanted) continue;
+      assign_text(setting, text, name.substr(wanted.size()));
+      if (name.starts_with("redis_")) config_.redis.enabled = true;
+      return true;
+    }
+    return false;
+  }
+
+  Config& config_;
+  std::vector<Setting> settings_;
+};
+
+}  // namespace
+
+Config load_config(const fs::path& file, const Options& environment) {
+  Config config;
+  Loader loader(config);
+  for (const std::string& name : loader.read_file(file)) {
+    const fs::path included = file.parent_path() / name;
+    if (!loader.read_file(included).empty()) {
+      throw Error(ErrorKind::configuration,
+                  fmt::format("{}: an included file cannot include others", included.string()),
+                  fmt::format("List them all in {}.", file.string()));
+    }
+  }
+  loader.read_environment(environment, "GBZ_");
+  loader.read_environment(environment, "PGSLUICE_");
+  try {
+    validate(config);
+  } catch (const Error& error) {
+    throw error.within(file.string());
+  }
+  return config;
+}
+
+}  // namespace pgsluice

@@ -1,0 +1,242 @@
+#include "encode/json_encoder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "encode/json_rows.h"
+#include "encode/json_text.h"
+
+namespace pgsluice {
+namespace {
+
+char letter_of(Op op) { return "cudt"[static_cast<size_t>(op)]; }
+
+bool is_flat_member(std::string_view name) {
+  return name == "__op" || name == "__table" || name == "__unchanged";
+}
+
+// The parts of a record that are the same for all of a table's rows.
+struct TableParts {
+  std::string qualified;
+  std::string in_source;
+  std::vector<std::string_view> clashing_columns;
+};
+
+const TableParts& parts_of(const Table& table) {
+  return table.derived<TableParts>([&] {
+    TableParts parts{json_string(table.name.qualified()),
+                     fmt::format(R"(,"schema":{},"table":{},"txId":)",
+                                 json_string(table.name.schema), json_string(table.name.name)),
+                     {}};
+    for (const Column& column : table.columns) {
+      if (is_flat_member(column.name)) parts.clashing_columns.emplace_back(column.name);
+    }
+    return parts;
+  });
+}
+
+void refuse_clashes(const TableParts& parts, Edits edits) {
+  const auto clash = [](std::string_view name) {
+    return Error(ErrorKind::undeliverable,
+                 fmt::format("the field {} clashes with a member of the flat envelope", name),
+                 R"(Exclude or remove the field, or set output.envelope = "debezium".)");
+  };
+  for (const Edit& edit : edits) {
+    if (edit.action != Edit::Action::remove && is_flat_member(edit.name)) throw clash(edit.name);
+  }
+  for (const std::string_view name : parts.clashing_columns) {
+    const auto removes = [&](const Edit& edit) { return edit.name == name; };
+    if (std::none_of(edits.begin(), edits.end(), removes)) throw clash(name);
+  }
+}
+
+// A message can quote a script's bytes, which need not be text.
+std::string printable(std::string_view message) {
+  std::string text(message);
+  if (!is_utf8(text))
+    std::replace_if(
+        text.begin(), text.end(), [](char c) { return (c & 0x80) != 0; }, '?');
+  return text;
+}
+
+class JsonEncoder final : public Encoder {
+ public:
+  JsonEncoder(const Config& config, std::string_view database)
+      : envelope_(config.output.envelope),
+        source_start_(
+            fmt::format(R"(,"source":{{"version":"{}","connector":"postgresql","name":{},"ts_ms":)",
+                        PGSLUICE_VERSION, json_string(config.kafka.topic_prefix))),
+        source_database_(
+            fmt::format(R"(,"snapshot":"false","db":{},"sequence":"[\")", json_string(database))) {}
+
+  void set_time(WallTime now) override {
+    const int64_t ns = std::chrono::nanoseconds(now.time_since_epoch()).count();
+    time_.clear();
+    time_.append(R"(","ts_ms":)");
+    time_.append_number(ns / 1'000'000);
+    time_.append(R"(,"ts_us":)");
+    time_.append_number(ns / 1000);
+    time_.append(R"(,"ts_ns":)");
+    time_.append_number(ns);
+    time_.append(',');
+  }
+
+  bool key(Buffer& out, const Change& change, Edits edits) override {
+    rows_.use(*change.table, edits);
+    const size_t start = out.size();
+    out.append('{');
+    const bool has_key = rows_.append_key(out, change.row());
+    close_object(out);
+    if (!has_key) out.truncate(start);
+    return has_key;
+  }
+
+  void value(Buffer& out, const Change& change, Edits edits) override {
+    rows_.use(*change.table, edits);
+    if (envelope_ == Envelope::flat) {
+      append_flat(out, change, edits);
+    } else {
+      append_envelope(out, change, edits);
+    }
+    close_object(out);
+  }
+
+  void table_key(Buffer& out, const Table& table) override {
+    out.append(fmt::format(R"({{"__table":{}}})", parts_of(table).qualified));
+  }
+
+  void description(Buffer& out, const Table& table) override {
+    out.append(fmt::format(R"({{"schema":{},"table":{},"oid":{},"columns":[)",
+                           json_string(table.name.schema), json_string(table.name.name),
+                           table.oid));
+    for (const Column& column : table.columns) {
+      out.append(fmt::format(R"({{"name":{},"type":{},"nullable":{}}},)", json_string(column.name),
+                             json_string(column.type_name), !column.not_null));
+    }
+    close_object(out, ']');
+    out.append(R"(,"key":[)");
+    for (const size_t column : table.key) out.append(json_string(table.columns[column].name) + ',');
+    close_object(out, ']');
+    out.append('}');
+  }
+
+  void dead_letter_key(Buffer& out, const Change& change) override {
+    out.append(fmt::format(R"({{"table":{},"position":"{}"}})", parts_of(*change.table).qualified,
+                           format_position(change.position)));
+  }
+
+  void dead_letter(Buffer& out, const Change& change, std::string_view cause,
+                   DeadLetterContent content) override {
+    constexpr size_t max_cause_bytes = 2000;
+    dead_letter_key(out, change);
+    out.truncate(out.size() - 1);
+    out.append(fmt::format(R"(,"op":"{}","cause":{})", letter_of(change.op),
+                           json_string(printable(cause.substr(0, max_cause_bytes)))));
+    if (content >= DeadLetterContent::key) {
+      out.append(R"(,"key":)");
+      if (!key(out, change, {})) out.append("null");
+    }
+    if (content == DeadLetterContent::row) {
+      out.append(R"(,"row":)");
+      append_row(out, change.row() != nullptr, [&] { rows_.append_edited(out, change.row()); });
+    }
+    out.append('}');
+  }
+
+ private:
+  template <class Members>
+  static void append_row(Buffer& out, bool present, const Members& members) {
+    if (!present) return out.append("null");
+    out.append('{');
+    members();
+    close_object(out);
+  }
+
+  void append_flat(Buffer& out, const Change& change, Edits edits) {
+    const TableParts& parts = parts_of(*change.table);
+    out.append('{');
+    if (change.op != Op::truncate) {
+      refuse_clashes(parts, edits);
+      rows_.append_edited(out, change.row());
+    }
+    out.append(R"("__op":")");
+    out.append(letter_of(change.op));
+    out.append(R"(","__table":)");
+    out.append(parts.qualified);
+    out.append(',');
+    if (change.op != Op::remove) rows_.append_unchanged(out, R"("__unchanged":)", change.after);
+  }
+
+  void append_envelope(Buffer& out, const Change& change, Edits edits) {
+    out.append(R"({"before":)");
+    if (change.op == Op::remove) {
+      append_row(out, change.before != nullptr || !edits.empty(),
+                 [&] { rows_.append_edited(out, change.before); });
+    } else {
+      append_row(out, change.before != nullptr,
+                 [&] { rows_.append_unedited(out, *change.before); });
+    }
+    out.append(R"(,"after":)");
+    append_row(out, change.after != nullptr, [&] { rows_.append_edited(out, change.after); });
+    append_source(out, change);
+    out.append(R"(,"xmin":null,"origin":null,"origin_lsn":null},"transaction":null,"op":")");
+    out.append(letter_of(change.op));
+    out.append(time_.view());
+    rows_.append_unchanged(out, R"("unchanged":)", change.after);
+  }
+
+  void append_source(Buffer& out, const Change& change) {
+    if (*change.commit != commit_) describe(*change.commit);
+    std::array<char, 20> digits{};
+    const std::string_view lsn(
+        digits.data(), std::to_chars(digits.begin(), digits.end(), change.position.lsn).ptr);
+    out.append(commit_start_.view());
+    out.append(lsn);
+    out.append(commit_times_.view());
+    out.append(parts_of(*change.table).in_source);
+    out.append(commit_xid_.view());
+    out.append(lsn);
+  }
+
+  void describe(const Commit& commit) {
+    commit_ = commit;
+    commit_start_.clear();
+    commit_start_.append(source_start_);
+    commit_start_.append_number(commit.time_us / 1000);
+    commit_start_.append(source_database_);
+    commit_start_.append_number(commit.lsn);
+    commit_start_.append(R"(\",\")");
+    commit_times_.clear();
+    commit_times_.append(R"(\"]","ts_us":)");
+    commit_times_.append_number(commit.time_us);
+    commit_times_.append(R"(,"ts_ns":)");
+    commit_times_.append_number(commit.time_us);
+    if (commit.time_us != 0) commit_times_.append("000");
+    commit_xid_.clear();
+    commit_xid_.append_number(commit.xid);
+    commit_xid_.append(R"(,"lsn":)");
+  }
+
+  Envelope envelope_;
+  std::string source_start_;
+  std::string source_database_;
+  JsonRows rows_;
+  Buffer time_;
+  // The parts of `source` that all of a transaction's rows share.
+  Commit commit_;
+  Buffer commit_start_;
+  Buffer commit_times_;
+  Buffer commit_xid_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> make_json_encoder(const Config& config, std::string_view database) {
+  return std::make_unique<JsonEncoder>(config, database);
+}
+
+}  // namespace pgsluice

@@ -1,0 +1,106 @@
+#include "encode/readable_json.h"
+
+#include <array>
+#include <cmath>
+
+#include "base/bytes.h"
+#include "encode/json_text.h"
+#include "model/values.h"
+
+namespace pgsluice {
+namespace {
+
+template <class Real>
+void append_real(Buffer& out, Real number) {
+  if (std::isfinite(number)) [[likely]]
+    return out.append_number(number);
+  if (std::isnan(number)) return out.append(R"("NaN")");
+  out.append(number > 0 ? R"("Infinity")" : R"("-Infinity")");
+}
+
+void append_base64_string(Buffer& out, std::string_view bytes) {
+  out.append('"');
+  append_base64(out, bytes);
+  out.append('"');
+}
+
+}  // namespace
+
+void ReadableJson::append(Buffer& out, const Column& column, const Value& value) {
+  if (value.state == Value::State::present) [[likely]]
+    return append(out, column.type, column, value.bytes);
+  if (value.state == Value::State::null) return out.append("null");
+  out.append(R"({"base64":)");
+  append_base64_string(out, value.bytes);
+  out.append('}');
+}
+
+void ReadableJson::append(Buffer& out, Type type, const Column& column, std::string_view bytes) {
+  switch (type) {
+    case Type::text:
+      return append_json_string(out, bytes);
+    case Type::json:
+      return out.append(bytes);
+    case Type::array:
+      return append_array(out, column, bytes);
+    case Type::boolean:
+      return out.append(read_big_endian<uint8_t>(bytes) != 0 ? "true" : "false");
+    case Type::integer:
+    case Type::oid:
+      return out.append_number(integer_of(type, bytes));
+    case Type::real:
+      if (bytes.size() == sizeof(float)) return append_real(out, read_big_endian<float>(bytes));
+      return append_real(out, read_big_endian<double>(bytes));
+    case Type::bytea:
+      return append_base64_string(out, bytes);
+    default:
+      out.append('"');
+      append_readable(out, type, column, bytes);
+      out.append('"');
+  }
+}
+
+void ReadableJson::append_array(Buffer& out, const Column& column, std::string_view literal) {
+  // Nested arrays would lose bounds that do not start at 1, which come before the first brace.
+  if (!literal.starts_with('{')) return append_json_string(out, literal);
+  const std::array marks{'{', '}', column.element_delimiter};
+  const std::string_view punctuation(marks.data(), marks.size());
+  while (!literal.empty()) {
+    if (const size_t mark = punctuation.find(literal.front()); mark != std::string_view::npos) {
+      out.append("[],"[mark]);
+      literal.remove_prefix(1);
+      continue;
+    }
+    std::string_view text;
+    if (literal.front() == '"') {
+      text = take_quoted(literal);
+    } else {
+      text = literal.substr(0, literal.find_first_of(punctuation));
+      literal.remove_prefix(text.size());
+      if (text == "NULL") {
+        out.append("null");
+        continue;
+      }
+    }
+    if (is_binary(column.element_type)) {
+      element_.clear();
+      append_from_text(element_, column.element_type, text);
+      text = element_.view();
+    }
+    append(out, column.element_type, column, text);
+  }
+}
+
+std::string_view ReadableJson::take_quoted(std::string_view& literal) {
+  unquoted_.clear();
+  size_t next = 1;
+  for (; next < literal.size() && literal[next] != '"'; ++next) {
+    if (literal[next] == '\\' && next + 1 < literal.size()) ++next;
+    unquoted_.append(literal[next]);
+  }
+  ensure(next < literal.size(), "a quoted element of an array ends");
+  literal.remove_prefix(next + 1);
+  return unquoted_.view();
+}
+
+}  // namespace pgsluice

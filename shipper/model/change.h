@@ -1,0 +1,82 @@
+// Committed changes as a source yields them. All are views that last until its next read.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "model/position.h"
+#include "model/table.h"
+
+namespace pgsluice {
+
+struct Value {
+  enum class State : uint8_t {
+    present,
+    unconverted,  // Text with no UTF-8 form, as the server holds it.
+    null,
+    unchanged,  // An out-of-line value that an update left alone, and so did not log.
+    unlogged,   // A column of an old row that is outside the replica identity.
+  };
+
+  std::string_view bytes;
+  State state = State::present;
+
+  bool known() const { return state <= State::null; }
+  friend bool operator==(const Value&, const Value&) = default;
+};
+
+struct Row {
+  std::span<const Value> values;  // One for each of the table's columns.
+  std::optional<uint32_t> hash;
+  std::optional<uint64_t> partition_hash;
+};
+
+// Takes the values that an update left alone from the old row, where that has them.
+inline void fill_unchanged(std::span<Value> values, const Row& old) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i].state == Value::State::unchanged && old.values[i].known())
+      values[i] = old.values[i];
+  }
+}
+
+// Scripts see the first three as these numbers.
+enum class Op : uint8_t { insert = 0, update = 1, remove = 2, truncate };
+
+struct Commit {
+  Lsn lsn = 0;  // Where the commit record starts.
+  uint32_t xid = 0;
+  int64_t time_us = 0;  // Since 1970.
+
+  friend bool operator==(const Commit&, const Commit&) = default;
+};
+
+struct Change {
+  Op op = Op::insert;
+  bool too_large = false;  // The source left the rows out.
+  const Table* table = nullptr;
+  const Commit* commit = nullptr;
+  Position position;
+  const Row* before = nullptr;
+  const Row* after = nullptr;
+
+  // The row that names and places the change: the old one for a delete. Null if it wasn't logged.
+  const Row* row() const { return op == Op::remove ? before : after; }
+};
+
+// A transaction, or as much of it as one batch holds. It has no changes if all were filtered out.
+struct Transaction {
+  Commit commit;
+  std::span<const Change> changes;
+};
+
+struct Batch {
+  std::span<const Transaction> transactions;
+  // Every transaction whose commit starts before this has now been yielded, whole.
+  std::optional<Lsn> progress;
+  bool caught_up = false;  // The server had nothing more to read.
+  uint64_t filtered_changes = 0;
+};
+
+}  // namespace pgsluice

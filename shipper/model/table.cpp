@@ -1,0 +1,41 @@
+#include "model/table.h"
+
+namespace pgsluice {
+
+Type type_of(uint32_t type_oid) {
+  // The OIDs of built-in types are the same in every PostgreSQL version.
+  switch (type_oid) {
+    case 16:
+      return Type::boolean;
+    case 17:
+      return Type::bytea;
+    case 20:  // int8
+    case 21:  // int2
+    case 23:  // int4
+      return Type::integer;
+    case 26:
+      return Type::oid;
+    case 114:   // json
+    case 3802:  // jsonb
+      return Type::json;
+    case 700:  // float4
+    case 701:  // float8
+      return Type::real;
+    case 790:
+      return Type::money;
+    case 1082:
+      return Type::date;
+    case 1114:
+      return Type::timestamp;
+    case 1184:
+      return Type::timestamptz;
+    case 1266:
+      return Type::timetz;
+    case 2950:
+      return Type::uuid;
+    default:
+      return Type::text;
+  }
+}
+
+}  // namespace pgsluice

@@ -1,0 +1,40 @@
+// What a script decided about one row.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "model/change.h"
+
+namespace pgsluice {
+
+struct Destination {
+  static constexpr int32_t any_partition = -1;
+
+  std::string_view topic;
+  int32_t partition = any_partition;
+};
+
+// A field to add, overwrite or remove.
+struct Edit {
+  enum class Action : uint8_t { set, set_null, remove };
+
+  std::string_view name;
+  std::optional<size_t> column;  // Empty for a field that the table lacks.
+  Action action = Action::set;
+  Type type = Type::text;  // Numbers and booleans travel as json.
+  std::string bytes;
+};
+
+using Edits = std::span<const Edit>;
+
+// Both lists are sorted by name. No destination means that the row is skipped.
+struct Verdict {
+  std::span<const Destination> destinations;
+  Edits edits;
+};
+
+}  // namespace pgsluice

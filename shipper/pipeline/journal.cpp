@@ -1,0 +1,125 @@
+#include "pipeline/journal.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+
+namespace pgsluice {
+namespace {
+
+Entries missing_from(const Entries& held, const Entries& wanted) {
+  Entries missing;
+  std::set_difference(wanted.begin(), wanted.end(), held.begin(), held.end(),
+                      std::inserter(missing, missing.end()));
+  return missing;
+}
+
+// What only the earlier copy has is still true: its offsets are merely lower than they could be.
+Checkpoint merge(Checkpoint later, Checkpoint earlier) {
+  later.read_from.merge(earlier.read_from);
+  for (auto& [table, memory] : earlier.tables) {
+    later.tables.try_emplace(table, memory).first->second.topics.merge(memory.topics);
+  }
+  return later;
+}
+
+}  // namespace
+
+Journal::Journal(std::string topic, Store* store, Cluster& cluster, Sink& sink, Topics& topics,
+                 Outbox& outbox)
+    : topic_(std::move(topic)),
+      store_(store),
+      cluster_(cluster),
+      sink_(sink),
+      topics_(topics),
+      outbox_(outbox) {}
+
+Entries Journal::read_topic(Cluster::OpenTransaction open, bool& whole) {
+  Entries entries;
+  whole = true;
+  if (cluster_.partition_counts({topic_}).empty()) return entries;
+  whole = cluster_.read({{topic_, {0}}}, cluster_.end_offsets({{topic_, 1}}), open,
+                        [&](const StoredRecord& record) {
+                          add_from_log(entries, Entry(record.key.value_or(""), record.value));
+                        });
+  return entries;
+}
+
+Entries Journal::read_topic() {
+  bool whole = false;
+  if (!sink_.transactional()) {
+    // Fencing needs rights and broker settings that this mode must not depend on without cause.
+    Entries entries = read_topic(Cluster::OpenTransaction::stop, whole);
+    const auto checkpoint = decode(entries);
+    if (whole && !(checkpoint && checkpoint->head.transactional)) return entries;
+  }
+  sink_.fence();
+  return read_topic(Cluster::OpenTransaction::wait, whole);
+}
+
+bool Journal::load() {
+  const Entries in_store = store_ != nullptr ? store_->claim() : Entries();
+  const Entries in_topic = read_topic();
+  std::optional<Checkpoint> later = decode(in_topic);
+  std::optional<Checkpoint> earlier = decode(in_store);
+  if (!later && !earlier) return false;
+  if (!later || (earlier && supersedes(earlier->head, later->head))) {
+    std::swap(later, earlier);
+  } else if (store_ != nullptr && (!earlier || supersedes(later->head, earlier->head))) {
+    log::warning("Redis holds {} checkpoint; using the one in the topic {}",
+                 earlier ? "an older" : "no", topic_);
+  }
+  checkpoint_ = merge(later.value_or(Checkpoint()), earlier.value_or(Checkpoint()));
+  if (!checkpoint_.head.read_back) {
+    for (auto& [topic, offsets] : checkpoint_.read_from) offsets.clear();
+  }
+  ++checkpoint_.head.epoch;
+  const Entries wanted = encode(checkpoint_);
+  if (store_ != nullptr) unwritten_to_store_ = missing_from(in_store, wanted);
+  unwritten_to_topic_ = missing_from(in_topic, wanted);
+  return true;
+}
+
+void Journal::put(const Entry& entry) {
+  if (store_ != nullptr) unwritten_to_store_[entry.first] = entry.second;
+  unwritten_to_topic_[entry.first] = entry.second;
+}
+
+void Journal::set_read_from(const std::string& topic, const std::vector<int64_t>& offsets) {
+  std::vector<int64_t>& held = checkpoint_.read_from[topic];
+  if (held == offsets) return;
+  held = offsets;
+  put(offsets_entry(topic, offsets));
+}
+
+const TableMemory& Journal::memory_of(const TableName& table) { return checkpoint_.tables[table]; }
+
+void Journal::remember(const TableName& table, const TableMemory& memory) {
+  checkpoint_.tables[table] = memory;
+  put(table_entry(table, memory));
+}
+
+void Journal::write_store() {
+  checkpoint_.head.transactional = sink_.transactional();
+  put(head_entry(checkpoint_.head));
+  if (store_ != nullptr) store_->save(std::exchange(unwritten_to_store_, {}));
+}
+
+Ticket Journal::write() {
+  Topic& topic = topics_.open(topic_, Cluster::Purpose::checkpoint);
+  // The store goes first, since it refuses an owner that has been replaced.
+  write_store();
+  for (const auto& [name, value] : std::exchange(unwritten_to_topic_, {})) {
+    outbox_.send(topic, {0, name, value, {}});
+  }
+  if (sink_.transactional()) outbox_.commit();
+  return outbox_.ledger().next_ticket();
+}
+
+void Journal::write_and_wait() {
+  write();
+  outbox_.drain();
+}
+
+}  // namespace pgsluice

@@ -1,0 +1,51 @@
+// The checkpoint, and its copies in the store and in the checkpoint topic.
+//
+// The topic is written in both modes, and the slot is confirmed only up to what it holds. So when
+// the store has lost data, or the mode has changed, Kafka alone can rule out a gap.
+#pragma once
+
+#include <string>
+
+#include "checkpoint/store.h"
+#include "pipeline/outbox.h"
+
+namespace pgsluice {
+
+class Journal {
+ public:
+  // `store` is null with Kafka transactions.
+  Journal(std::string topic, Store* store, Cluster& cluster, Sink& sink, Topics& topics,
+          Outbox& outbox);
+
+  // Locks out the previous owner, and takes the later of the two copies. False if there is none.
+  bool load();
+
+  CheckpointHead& head() { return checkpoint_.head; }
+  const Checkpoint& checkpoint() const { return checkpoint_; }
+  void set_read_from(const std::string& topic, const std::vector<int64_t>& offsets);
+  const TableMemory& memory_of(const TableName& table);
+  void remember(const TableName& table, const TableMemory& memory);
+
+  void write_store();
+  // Writes the store and sends to the topic, which has it once the ledger passes the returned
+  // ticket. With transactions it commits, so the topic has it on return.
+  Ticket write();
+  void write_and_wait();
+
+ private:
+  Entries read_topic(Cluster::OpenTransaction open, bool& whole);
+  Entries read_topic();
+  void put(const Entry& entry);
+
+  std::string topic_;
+  Store* store_;
+  Cluster& cluster_;
+  Sink& sink_;
+  Topics& topics_;
+  Outbox& outbox_;
+  Checkpoint checkpoint_;
+  Entries unwritten_to_store_;
+  Entries unwritten_to_topic_;
+};
+
+}  // namespace pgsluice

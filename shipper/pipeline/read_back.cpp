@@ -1,0 +1,86 @@
+#include "pipeline/read_back.h"
+
+#include <algorithm>
+
+namespace pgsluice {
+namespace {
+
+// A dead producer's last requests can still be on their way through the broker.
+constexpr Milliseconds quiet_time{500};
+
+// A truncate goes to every partition. Any other record counts wherever it lies in its topic.
+int32_t scope_of(const Identity& identity, int32_t partition) {
+  return identity.output == Output::truncate ? partition : -1;
+}
+
+}  // namespace
+
+Offsets ReadBack::load(const Offsets& from, const SourceId& source, const Position& after,
+                       Cluster& cluster, Clock& clock) {
+  Offsets corrected;
+  std::vector<std::string> names;
+  for (const auto& [topic, offsets] : from) {
+    corrected[topic] = {};
+    if (!offsets.empty()) names.push_back(topic);
+  }
+  if (names.empty()) return corrected;
+
+  const PartitionCounts counts = cluster.partition_counts(names);
+  Offsets to = cluster.end_offsets(counts);
+  Offsets next;
+  for (const auto& [topic, ends] : to) {
+    std::vector<int64_t>& starts = corrected[topic] = from.at(topic);
+    starts.resize(ends.size());
+    for (size_t i = 0; i < ends.size(); ++i) {
+      if (starts[i] > ends[i]) starts[i] = 0;  // The topic was made anew.
+      topics_[topic].partitions.push_back({starts[i], false});
+    }
+    next[topic] = starts;
+  }
+
+  const IdentityFormat format(source);
+  for (bool first = true;; first = false) {
+    bool found = false;
+    cluster.read(next, to, Cluster::OpenTransaction::wait,
+                 [&](const StoredRecord& record) { found |= note(record, format, after); });
+    if (!found && !first) break;
+    clock.sleep(quiet_time);
+    next = std::exchange(to, cluster.end_offsets(counts));
+  }
+  for (auto& [name, topic] : topics_) std::sort(topic.found.begin(), topic.found.end());
+  return corrected;
+}
+
+bool ReadBack::note(const StoredRecord& record, const IdentityFormat& format,
+                    const Position& after) {
+  TopicRecords& topic = topics_.find(record.topic)->second;
+  Partition& partition = topic.partitions.at(static_cast<size_t>(record.partition));
+  partition.has_holes |= record.offset != partition.next_offset;
+  partition.next_offset = record.offset + 1;
+
+  const auto identity = format.parse(record.identity);
+  if (!identity || identity->position <= after) return false;
+  const int32_t scope = scope_of(*identity, record.partition);
+  const Found& found = topic.found.emplace_back(identity->position, identity->output, scope);
+  if (partition.has_holes && record.key) {
+    Found& latest = topic.latest_after_hole[Key(*record.key, scope)];
+    latest = std::max(latest, found);
+  }
+  last_ = std::max(last_.value_or(after), identity->position);
+  return true;
+}
+
+bool ReadBack::holds(const std::string& topic, const Record& record,
+                     const Identity& identity) const {
+  const auto records = topics_.find(topic);
+  if (records == topics_.end()) return false;
+  const int32_t scope = scope_of(identity, record.partition);
+  const Found wanted(identity.position, identity.output, scope);
+  const auto& [found, latest_after_hole, partitions] = records->second;
+  if (std::binary_search(found.begin(), found.end(), wanted)) return true;
+  if (!record.key || latest_after_hole.empty()) return false;
+  const auto latest = latest_after_hole.find(Key(*record.key, scope));
+  return latest != latest_after_hole.end() && latest->second > wanted;
+}
+
+}  // namespace pgsluice

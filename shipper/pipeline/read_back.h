@@ -1,0 +1,52 @@
+// The records that reached Kafka after the last checkpoint, so that none is sent twice.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/clock.h"
+#include "model/checkpoint.h"
+#include "sink/cluster.h"
+#include "sink/sink.h"
+
+namespace pgsluice {
+
+class ReadBack {
+ public:
+  // Reads the partitions that `from` names. Returns `from`, corrected for topics that have been
+  // deleted or have grown.
+  Offsets load(const Offsets& from, const SourceId& source, const Position& after, Cluster& cluster,
+               Clock& clock);
+
+  // The last position found. Until the checkpoint passes it, its offsets must stay where they are.
+  const std::optional<Position>& last() const { return last_; }
+  bool holds(const std::string& topic, const Record& record, const Identity& identity) const;
+  void clear() { *this = ReadBack(); }
+
+ private:
+  // A record within its topic. The ordinal plays no part, since a changed script shifts it.
+  using Found = std::tuple<Position, Output, int32_t>;
+  using Key = std::pair<std::string, int32_t>;
+
+  struct Partition {
+    int64_t next_offset = 0;
+    bool has_holes = false;
+  };
+
+  struct TopicRecords {
+    std::vector<Found> found;
+    // Compaction removes a record for a later one with its key, and leaves a hole in the offsets.
+    std::map<Key, Found> latest_after_hole;
+    std::vector<Partition> partitions;
+  };
+
+  bool note(const StoredRecord& record, const IdentityFormat& format, const Position& after);
+
+  std::map<std::string, TopicRecords, std::less<>> topics_;
+  std::optional<Position> last_;
+};
+
+}  // namespace pgsluice

@@ -1,0 +1,55 @@
+#include "pipeline/run.h"
+
+#include "base/log.h"
+#include "pipeline/stream.h"
+
+namespace pgsluice {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Milliseconds first_backoff = 100ms;
+constexpr Milliseconds max_backoff = 5s;
+// A stream that fails sooner than this is still in the same trouble.
+constexpr Milliseconds healthy_after = 10s;
+
+void run_session(const Environment& environment, Script* script, Stop& stop,
+                 std::optional<Instant>& streaming_since) {
+  Session session(environment, Session::IfSlotIsActive::stand_by);
+  if (script != nullptr) {
+    script->start([&](std::string_view topic) { return session.topics.open(topic).partitions; });
+  }
+  session.create_slot_if_new();
+  const Session::Taken taken = session.take();
+  const Mark start = session.resume(taken);
+  Stream stream(session, script, taken.slot.value_or(Slot()), start);
+  streaming_since = environment.clock.now();
+  stop.needs_drain = true;
+  stream.run(stop);
+}
+
+}  // namespace
+
+void run_pipeline(const Environment& environment, Script* script, Stop& stop) {
+  for (Milliseconds backoff = first_backoff; !stop.requested;) {
+    std::optional<Instant> streaming_since;
+    try {
+      run_session(environment, script, stop, streaming_since);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::transient) throw;
+      if (stop.requested) return log::write(log::Level::warning, error);
+      stop.needs_drain = false;
+      if (streaming_since && environment.clock.now() - *streaming_since >= healthy_after) {
+        backoff = first_backoff;
+      }
+      log::write(
+          log::Level::warning,
+          Error(error.kind(), fmt::format("{}; retrying in {} ms", error.what(), backoff.count()),
+                error.hint()));
+      environment.clock.sleep(backoff);
+      backoff = std::min(backoff * 2, max_backoff);
+    }
+  }
+}
+
+}  // namespace pgsluice

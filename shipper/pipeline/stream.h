@@ -1,0 +1,40 @@
+// The loop of one session: read a batch, send its records, move the checkpoint.
+#pragma once
+
+#include "base/stop.h"
+#include "pipeline/checkpointer.h"
+#include "pipeline/composer.h"
+#include "pipeline/continuity.h"
+
+namespace pgsluice {
+
+class Stream {
+ public:
+  // The session has taken `slot`, and goes on after `start`. `script` may be null.
+  Stream(Session& session, Script* script, const Slot& slot, const Mark& start);
+
+  // Returns once stopped and drained. On an error it first saves what it can.
+  void run(const Stop& stop);
+
+ private:
+  void step();
+  void handle(const Batch& batch);
+  void handle(const Change& change);
+  void deliver(const Change& change);
+  void send(const Drafts& drafts);
+  void advance_to(const Position& position);
+  void require_same_history(bool same);
+  void save_after_failure();
+
+  Session& session_;
+  Counters& counters_;
+  Slot slot_;
+  Mark mark_;  // Everything up to here has been sent.
+  ReplayCheck replay_;
+  Checkpointer checkpointer_;
+  Composer composer_;
+  bool caught_up_ = false;
+  uint32_t changes_since_tick_ = 0;
+};
+
+}  // namespace pgsluice

@@ -1,0 +1,218 @@
+#include "source/postgres/connection.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/text.h"
+
+namespace pgsluice {
+namespace {
+
+using namespace std::chrono_literals;
+using PgHandle = Handle<PGconn, PQfinish>;
+
+// The text of values must not depend on the role's or the server's settings.
+constexpr const char* session_settings =
+    "SET DateStyle = ISO; SET IntervalStyle = iso_8601; SET TimeZone = UTC; "
+    "SET extra_float_digits = 3; SET bytea_output = hex; SET search_path = pg_catalog; "
+    "SET quote_all_identifiers = off; SET statement_timeout = 0; SET lock_timeout = 0";
+
+// Calls one of the libpq functions that take keywords and values.
+template <class Function>
+auto with_parameters(Function* function, const ConnectionParameters& parameters) {
+  std::vector<const char*> keywords;
+  std::vector<const char*> values;
+  for (const auto& [keyword, value] : parameters) {
+    keywords.push_back(keyword.c_str());
+    values.push_back(value.c_str());
+  }
+  keywords.push_back(nullptr);
+  values.push_back(nullptr);
+  return function(keywords.data(), values.data(), 0);
+}
+
+bool wait_for(int socket, short events, Milliseconds limit) {
+  pollfd wanted{socket, events, 0};
+  return poll(&wanted, 1, static_cast<int>(limit.count())) > 0;
+}
+
+// Only a connection made step by step can be told to report SQLSTATEs, which unlike the message
+// are the same in every language.
+bool is_login_refused(const ConnectionParameters& parameters) {
+  const PgHandle probe(with_parameters(PQconnectStartParams, parameters));
+  PQsetErrorVerbosity(probe.get(), PQERRORS_SQLSTATE);
+  auto state =
+      PQstatus(probe.get()) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
+  while (state == PGRES_POLLING_READING || state == PGRES_POLLING_WRITING) {
+    const short events = state == PGRES_POLLING_READING ? POLLIN : POLLOUT;
+    if (!wait_for(PQsocket(probe.get()), events, 2s)) return false;
+    state = PQconnectPoll(probe.get());
+  }
+  const std::string_view message = PQerrorMessage(probe.get());
+  const std::array refusals{" 28P01\n", " 28000\n", " 3D000\n", " 42501\n"};
+  return PQconnectionNeedsPassword(probe.get()) != 0 ||
+         std::any_of(refusals.begin(), refusals.end(),
+                     [&](const char* code) { return message.find(code) != std::string::npos; });
+}
+
+Error connection_failure(const PGconn& connection, const ConnectionParameters& parameters) {
+  const std::string_view reason = trim(PQerrorMessage(&connection));
+  const std::string message = fmt::format("cannot connect to PostgreSQL: {}", reason);
+  if (is_login_refused(parameters)) {
+    return {ErrorKind::configuration, message,
+            "Check db.user, db.password and db.dbname, the server's pg_hba.conf, and that the role "
+            "has LOGIN and REPLICATION."};
+  }
+  if (reason.starts_with("invalid ") || reason.starts_with("could not match ")) {
+    return {ErrorKind::configuration, message, "Correct it under [db]."};
+  }
+  return {ErrorKind::transient, message,
+          reason.find("hot standby mode") == std::string::npos
+              ? ""
+              : R"(To read from a standby, set db.target_session_attrs = "standby".)"};
+}
+
+std::string_view field(const PGresult& result, int code) {
+  const char* text = PQresultErrorField(&result, code);
+  return text != nullptr ? text : "";
+}
+
+ErrorKind kind_of(std::string_view sqlstate) {
+  // No code (from libpq itself), connection, conflict, resources, operator, and a slot in use.
+  for (const char* transient : {"08", "40", "53", "57", "55006"}) {
+    if (sqlstate.empty() || sqlstate.starts_with(transient)) return ErrorKind::transient;
+  }
+  return ErrorKind::permanent;
+}
+
+std::string message_of(const PGresult& result) {
+  const std::string_view primary = field(result, PG_DIAG_MESSAGE_PRIMARY);
+  const std::string_view detail = field(result, PG_DIAG_MESSAGE_DETAIL);
+  return fmt::format("PostgreSQL: {}{}{}",
+                     primary.empty() ? trim(PQresultErrorMessage(&result)) : primary,
+                     detail.empty() ? "" : ": ", detail);
+}
+
+}  // namespace
+
+ConnectionParameters parameters_of(const DbConfig& config) {
+  ConnectionParameters parameters{{"fallback_application_name", "pgsluice"},
+                                  {"target_session_attrs", "primary"},
+                                  {"connect_timeout", "5"}};
+  const Handle<PQconninfoOption, PQconninfoFree> url(PQconninfoParse(config.url.c_str(), nullptr));
+  if (!url) {
+    // libpq's own message would quote the URL, password included.
+    throw Error(ErrorKind::configuration, "db.url is not a valid libpq URL or connection string",
+                "Write postgresql://user:password@host:5432/dbname, with special characters "
+                "percent-encoded.");
+  }
+  for (const PQconninfoOption* option = url.get(); option->keyword != nullptr; ++option) {
+    if (option->val != nullptr) parameters.emplace_back(option->keyword, option->val);
+  }
+  // libpq ignores those that are empty.
+  parameters.insert(parameters.end(), {{"host", fmt::to_string(fmt::join(config.host, ","))},
+                                       {"port", fmt::to_string(fmt::join(config.port, ","))},
+                                       {"user", config.user},
+                                       {"password", config.password},
+                                       {"dbname", config.dbname},
+                                       {"sslmode", config.sslmode},
+                                       {"target_session_attrs", config.target_session_attrs},
+                                       {"client_encoding", "UTF8"},
+                                       {"replication", "false"}});
+  return parameters;
+}
+
+bool is_refusing_connections(const ConnectionParameters& parameters) {
+  return with_parameters(PQpingParams, parameters) == PQPING_REJECT;
+}
+
+ServerError::ServerError(const PGresult& result)
+    : Error(kind_of(field(result, PG_DIAG_SQLSTATE)), message_of(result),
+            field(result, PG_DIAG_MESSAGE_HINT)),
+      left_connection_(field(result, PG_DIAG_SEVERITY_NONLOCALIZED) == "ERROR") {
+  field(result, PG_DIAG_SQLSTATE).copy(sqlstate_.data(), sqlstate_.size());
+}
+
+Connection::Connection(const ConnectionParameters& parameters, Milliseconds timeout)
+    : parameters_(parameters),
+      timeout_(timeout),
+      connection_(with_parameters(PQconnectdbParams, parameters)) {
+  if (PQstatus(get()) != CONNECTION_OK) throw connection_failure(*get(), parameters);
+  socket_ = PQsocket(get());
+  PQsetNoticeReceiver(
+      get(),
+      [](void*, const PGresult* notice) {
+        const bool warning = field(*notice, PG_DIAG_SEVERITY_NONLOCALIZED) == "WARNING";
+        log::write(warning ? log::Level::warning : log::Level::debug, message_of(*notice));
+      },
+      nullptr);
+  query(session_settings);
+}
+
+ConnectionParameters Connection::same_server() const {
+  ConnectionParameters parameters = parameters_;
+  parameters.insert(parameters.end(), {{"host", PQhost(get())},
+                                       {"hostaddr", PQhostaddr(get())},
+                                       {"port", PQport(get())},
+                                       {"target_session_attrs", "any"}});
+  return parameters;
+}
+
+std::vector<Connection::Row> Connection::query(const std::string& sql, const Row& arguments) {
+  return run(sql, arguments, true);
+}
+
+std::vector<Connection::Row> Connection::query_without_time_limit(const std::string& sql,
+                                                                  const Row& arguments) {
+  return run(sql, arguments, false);
+}
+
+std::vector<Connection::Row> Connection::run(const std::string& sql, const Row& arguments,
+                                             bool limited) {
+  std::vector<const char*> values;
+  values.reserve(arguments.size());
+  for (const std::string& argument : arguments) values.push_back(argument.c_str());
+  const int sent = values.empty()
+                       ? PQsendQuery(get(), sql.c_str())
+                       : PQsendQueryParams(get(), sql.c_str(), static_cast<int>(values.size()),
+                                           nullptr, values.data(), nullptr, nullptr, 0);
+  if (sent == 0) throw lost();
+
+  std::vector<Row> rows;
+  while (const Result result = next_result(limited)) {
+    if (PQresultStatus(result.get()) == PGRES_COPY_BOTH) break;
+    if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) throw ServerError(*result);
+    for (int i = 0; i < PQntuples(result.get()); ++i) {
+      Row& row = rows.emplace_back();
+      for (int j = 0; j < PQnfields(result.get()); ++j)
+        row.emplace_back(PQgetvalue(result.get(), i, j));
+    }
+  }
+  return rows;
+}
+
+Connection::Result Connection::next_result(bool limited) {
+  for (Milliseconds silent{}; PQisBusy(get()) != 0;) {
+    if (!wait_for_input(100ms)) silent += 100ms;
+    if (limited && silent >= timeout_) {
+      throw Error(ErrorKind::transient,
+                  fmt::format("PostgreSQL has not answered for {} ms", timeout_.count()));
+    }
+    if (PQconsumeInput(get()) == 0) throw lost();
+  }
+  return Result(PQgetResult(get()));
+}
+
+bool Connection::wait_for_input(Milliseconds limit) const {
+  return wait_for(socket_, POLLIN, limit);
+}
+
+Error Connection::lost() const {
+  return {ErrorKind::transient,
+          fmt::format("lost the connection to PostgreSQL: {}", trim(PQerrorMessage(get())))};
+}
+
+}  // namespace pgsluice

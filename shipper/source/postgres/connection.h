@@ -1,0 +1,68 @@
+// One libpq connection, with errors sorted into their kinds and a limit on every wait.
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "base/handle.h"
+#include "config/config.h"
+
+namespace pgsluice {
+
+// libpq's keywords and values. A later one overrides an earlier one.
+using ConnectionParameters = std::vector<std::pair<std::string, std::string>>;
+
+ConnectionParameters parameters_of(const DbConfig& config);
+// Whether the server is running but refuses connections, as it does while it shuts down.
+bool is_refusing_connections(const ConnectionParameters& parameters);
+
+// An ERROR or FATAL that the server sent.
+class ServerError : public Error {
+ public:
+  explicit ServerError(const PGresult& result);
+
+  std::string_view sqlstate() const { return {sqlstate_.data(), sqlstate_.size()}; }
+  // It ended the command but not the connection.
+  bool left_connection() const { return left_connection_; }
+
+ private:
+  std::array<char, 5> sqlstate_{};
+  bool left_connection_;
+};
+
+class Connection {
+ public:
+  using Result = Handle<PGresult, PQclear>;
+  using Row = std::vector<std::string>;  // NULL is empty.
+
+  Connection(const ConnectionParameters& parameters, Milliseconds timeout);
+
+  PGconn* get() const { return connection_.get(); }
+  // For another connection to the same server, when the parameters name several.
+  ConnectionParameters same_server() const;
+  Milliseconds timeout() const { return timeout_; }
+
+  // A replication connection takes no arguments.
+  std::vector<Row> query(const std::string& sql, const Row& arguments = {});
+  std::vector<Row> query_without_time_limit(const std::string& sql, const Row& arguments);
+
+  // False if nothing arrived in time.
+  bool wait_for_input(Milliseconds limit) const;
+  Error lost() const;
+
+ private:
+  std::vector<Row> run(const std::string& sql, const Row& arguments, bool limited);
+  Result next_result(bool limited);
+
+  ConnectionParameters parameters_;
+  Milliseconds timeout_;
+  Handle<PGconn, PQfinish> connection_;
+  int socket_ = -1;
+};
+
+}  // namespace pgsluice

@@ -1,0 +1,39 @@
+// One connection's view of a replication slot. Any call may throw; then make a new Source.
+#pragma once
+
+#include <optional>
+
+#include "base/clock.h"
+#include "model/change.h"
+#include "model/server.h"
+
+namespace pgsluice {
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // These work until the first read().
+  virtual Server identify() = 0;
+  virtual std::optional<Slot> slot() = 0;
+  // Keeps other shippers from creating the slot at the same time.
+  virtual void reserve_slot_name() = 0;
+  virtual void create_slot() = 0;
+  virtual void drop_slot() = 0;
+
+  // Takes the slot, which is the lock between shippers, and holds it until destroyed. From here
+  // on the source answers the server by itself, however long the caller is busy.
+  virtual void start() = 0;
+  // Null if nothing came in time. The batch lasts until the next call.
+  virtual const Batch* read(Milliseconds wait) = 0;
+  // Throws if the slot is no longer held.
+  virtual void check() = 0;
+  // Whether the server has asked for a confirmation since the last call, as it does to shut down.
+  virtual bool take_confirmation_request() = 0;
+  // Lets the server discard every commit that starts before `lsn`. It never goes backwards.
+  virtual void confirm(Lsn lsn, bool at_once) = 0;
+  // Waits briefly for the server to take the last confirmation and release the slot.
+  virtual void finish() = 0;
+};
+
+}  // namespace pgsluice
