@@ -33,14 +33,6 @@ struct Row {
   std::optional<uint64_t> partition_hash;
 };
 
-// Takes the values that an update left alone from the old row, where that has them.
-inline void fill_unchanged(std::span<Value> values, const Row& old) {
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (values[i].state == Value::State::unchanged && old.values[i].known())
-      values[i] = old.values[i];
-  }
-}
-
 // Scripts see the first three as these numbers.
 enum class Op : uint8_t { insert = 0, update = 1, remove = 2, truncate };
 

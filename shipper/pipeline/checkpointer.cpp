@@ -14,6 +14,7 @@ constexpr Milliseconds topic_interval = 1s;
 constexpr uint64_t topic_interval_records = 250'000;
 
 constexpr Milliseconds idle_interval = 5s;
+constexpr Milliseconds syncstatus_idle_interval = 50ms;
 constexpr Milliseconds ownership_interval = 1s;
 constexpr Milliseconds refresh_interval = 30s;
 
@@ -36,7 +37,9 @@ Checkpointer::Checkpointer(Session& session, const Mark& start)
       clock_(session.environment.clock),
       transactional_(session.sink->transactional()),
       refreshed_at_(clock_.now()),
-      commit_interval_(min_commit_interval) {
+      commit_interval_(min_commit_interval),
+      idle_interval_(session.environment.config.syncstatus ? syncstatus_idle_interval
+                                                           : idle_interval) {
   session.place_head(start);
   session.journal.head().stuck.reset();
   session.outbox.start_at(start);
@@ -116,7 +119,7 @@ void Checkpointer::tick_with_store() {
   if (!topic_awaits_ && safe != topic_.mark) {
     const bool busy = changes_between(topic_.mark, safe);
     if (urgent_ || (busy && session_.environment.config.syncstatus) ||
-        is_due(topic_, busy ? topic_interval : idle_interval, topic_interval_records)) {
+        is_due(topic_, busy ? topic_interval : idle_interval_, topic_interval_records)) {
       return write();
     }
   }
@@ -134,7 +137,7 @@ void Checkpointer::tick_with_transactions(bool idle) {
   const bool busy = uncommitted || (session_.environment.config.syncstatus &&
                                     changes_between(topic_.mark, reached));
   const Milliseconds busy_interval = idle ? idle_commit_interval : commit_interval_;
-  if (!urgent_ && clock_.now() - topic_.at < (busy ? busy_interval : idle_interval)) return;
+  if (!urgent_ && clock_.now() - topic_.at < (busy ? busy_interval : idle_interval_)) return;
   write();
   const auto took = std::chrono::duration_cast<Milliseconds>(clock_.now() - topic_.at);
   commit_interval_ = std::clamp(took * commit_share, min_commit_interval, max_commit_interval);

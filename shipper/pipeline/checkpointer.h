@@ -57,6 +57,7 @@ class Checkpointer {
   bool urgent_ = false;
   Instant refreshed_at_;
   Milliseconds commit_interval_;
+  Milliseconds idle_interval_;
 };
 
 }  // namespace pgsluice

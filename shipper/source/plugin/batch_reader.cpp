@@ -161,18 +161,18 @@ class BatchReader::State {
     change.commit = &commit;
     change.position = {commit.lsn, wire_->lsns[i], wire_->lsn_indexes[i]};
     // Each flag of the new row is the next bit after the old row's.
-    change.before = read_row(flags, *change.table, nullptr, cursors);
-    change.after = read_row(flags >> 1U, *change.table, change.before, cursors);
+    change.before = read_row(flags, *change.table, cursors);
+    change.after = read_row(flags >> 1U, *change.table, cursors);
     expect(change.after != nullptr || change.op >= Op::remove || change.too_large);
   }
 
-  const Row* read_row(uint32_t flags, const Table& table, const Row* old, Cursors& cursors) {
+  const Row* read_row(uint32_t flags, const Table& table, Cursors& cursors) {
     if ((flags & PGSLUICE__CHANGE_FLAG__CHANGE_HAS_OLD_ROW) == 0) return nullptr;
     const size_t count = table.columns.size();
     expect(count <= values_.size() - cursors.next_value);
     const std::span values = std::span(values_).subspan(cursors.next_value, count);
     cursors.next_value += count;
-    if (old != nullptr) fill_unchanged(values, *old);
+
     Row& row = rows_.emplace_back();
     row.values = values;
     if ((flags & PGSLUICE__CHANGE_FLAG__CHANGE_HAS_OLD_HASH) != 0) row.hash = cursors.hashes.take();
