@@ -98,10 +98,10 @@ class Pipeline:
         assert self.confirmed_lsn() == before
         return self.shipper.error()
 
-    def stop_at(self, transaction: str) -> Stop:
+    def stop_at(self, transaction: str, code: ExitCode = ExitCode.UNDELIVERABLE) -> Stop:
         """Commits a change that must stop the running shipper, with the slot still before it."""
         self.db.sql(transaction)
-        assert self.shipper.wait() == ExitCode.UNDELIVERABLE, self.shipper.log()
+        assert self.shipper.wait() == code, self.shipper.log()
         message = self.shipper.error()
         position = _POSITION.search(message)
         assert position, message
