@@ -21,7 +21,8 @@ void Drafts::add(Topic& topic, int32_t partition, const Identity& identity,
                 fmt::format("a record of {} bytes is too large for the topic {}, whose limit "
                             "leaves room for {}",
                             size, topic.name, topic.limits.max_record_bytes),
-                "Raise the topic's max.message.bytes, or exclude the large column.");
+                "Raise the topic's max.message.bytes, and message.max.bytes if [kafka.options] "
+                "sets it, or exclude the large column.");
   }
   if (!key && topic.limits.needs_keys) [[unlikely]] {
     throw Error(ErrorKind::undeliverable,

@@ -83,8 +83,12 @@ class KafkaCluster final : public Cluster {
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
       throw client_.failure(fmt::format("read the settings of the topic {}", topic), code);
     }
-    const size_t limit =
+    size_t limit =
         parse_number<size_t>(settings["max.message.bytes"]).value_or(default_batch_limit);
+    if (config_.options.contains("message.max.bytes")) {
+      limit = std::min(limit,
+                       parse_number<size_t>(client_.property("message.max.bytes")).value_or(limit));
+    }
     return {limit - std::min(limit, framing_bytes),
             settings["cleanup.policy"].find("compact") != std::string::npos};
   }
