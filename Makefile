@@ -120,7 +120,8 @@ clean: ## remove what was built, and keep what was downloaded
 	rm -rf $(addprefix $(BUILD)/,shipper plugin stage lint mypy)
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 15
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' $(MAKEFILE_LIST) | expand -t 26
 	@echo 'Variables: PG_CONFIG, PREFIX, DESTDIR, BUILD, JOBS, WERROR, CMAKE_ARGS, PYTEST_ARGS, BENCH_ARGS'
 
 -include tests/plugin.mk
+-include tests/delivery.mk

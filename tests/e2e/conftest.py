@@ -11,6 +11,7 @@ import pytest
 
 from rig.database import Database
 from rig.kafka import Kafka
+from rig.pipeline import Pipeline
 from rig.postgres import Postgres
 from rig.redis_server import Redis
 from rig.sandbox import Sandbox, treat_termination_as_interrupt
@@ -69,6 +70,26 @@ def new_postgres(shared_sandbox: Sandbox, sandbox: Sandbox) -> Callable[..., Pos
         return sandbox.postgres(settings, shared_sandbox.installation)
 
     return start
+
+
+@pytest.fixture
+def pipeline(name: str, db: Database, kafka: Kafka, redis: Redis, sandbox: Sandbox) -> Pipeline:
+    """With its checkpoint in Redis, and not yet started."""
+    return Pipeline(sandbox, name, db, kafka, redis)
+
+
+@pytest.fixture(params=["redis", "transactions"])
+def checkpoint_redis(request: pytest.FixtureRequest, redis: Redis) -> Redis | None:
+    """Runs a test in both modes of delivery."""
+    return redis if request.param == "redis" else None
+
+
+@pytest.fixture
+def either_mode(
+    name: str, db: Database, kafka: Kafka, checkpoint_redis: Redis | None, sandbox: Sandbox
+) -> Pipeline:
+    """Like `pipeline`, once for each mode."""
+    return Pipeline(sandbox, name, db, kafka, checkpoint_redis)
 
 
 @pytest.hookimpl(wrapper=True)

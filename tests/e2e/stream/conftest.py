@@ -1,30 +1,8 @@
+"""Tables that many of the stream's tests use."""
+
 import pytest
 
 from rig.database import Database
-from rig.kafka import Kafka
-from rig.pipeline import Pipeline
-from rig.redis_server import Redis
-from rig.sandbox import Sandbox
-
-
-@pytest.fixture
-def pipeline(name: str, db: Database, kafka: Kafka, redis: Redis, sandbox: Sandbox) -> Pipeline:
-    """With its checkpoint in Redis, and not yet started."""
-    return Pipeline(sandbox, name, db, kafka, redis)
-
-
-@pytest.fixture(params=["redis", "transactions"])
-def checkpoint_redis(request: pytest.FixtureRequest, redis: Redis) -> Redis | None:
-    """Runs a test in both modes of delivery."""
-    return redis if request.param == "redis" else None
-
-
-@pytest.fixture
-def either_mode(
-    name: str, db: Database, kafka: Kafka, checkpoint_redis: Redis | None, sandbox: Sandbox
-) -> Pipeline:
-    """Like `pipeline`, once for each mode."""
-    return Pipeline(sandbox, name, db, kafka, checkpoint_redis)
 
 
 @pytest.fixture
