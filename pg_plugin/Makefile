@@ -8,7 +8,8 @@ here := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 
 PG_CONFIG ?= pg_config
 PROTOC_C ?= protoc-c
-WERROR ?= -Werror
+# WERROR=OFF lets a newer compiler's warnings pass.
+WERROR ?= ON
 
 PLUGIN_OBJS = batch.o batch_protocol.o catalog_scan.o debug_text.o flush_points.o guard.o hash.o hints.o \
 	options.o output.o partition_key.o pattern.o plugin.o row_datum.o row_protocol.o \
@@ -25,7 +26,7 @@ EXTRA_CLEAN = pgsluice.pb-c.c pgsluice.pb-c.h decoderbufs$(DLSUFFIX) $(OBJS:.o=.
 # The server loads libraries into one namespace, and may hold this code under both its names.
 PG_CPPFLAGS = -D'PGDLLEXPORT=__attribute__((visibility("default")))'
 PG_CFLAGS = -fvisibility=hidden -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
-	-Wno-sign-compare -MMD -MP $(WERROR) $(SANITIZE)
+	-Wno-sign-compare -MMD -MP $(if $(filter-out OFF 0,$(WERROR)),-Werror) $(SANITIZE)
 SHLIB_LINK = -lprotobuf-c
 
 # The JIT has nothing to inline from an output plugin.

@@ -16,6 +16,7 @@
 #include "utils/rel.h"
 
 #include "catalog_scan.h"
+#include "pattern.h"
 
 static List *
 logged_user_tables(void)
@@ -104,4 +105,56 @@ refuse_unlogged_hash_columns(const Options *options, bool may_wait)
 {
 	if (options->hash_columns != NIL)
 		visit_captured_tables(options, may_wait, check_hash_columns, NULL);
+}
+
+typedef struct PatternSearch
+{
+	PatternSubject subject;
+	List *unmatched;
+} PatternSearch;
+
+static bool
+matches_lineage(const Pattern *pattern, const Table *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->lineage)
+	{
+		if (pattern_matches(pattern, lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
+static void
+strike_out_matches(const Table *table, Relation relation, void *arg)
+{
+	PatternSearch *search = arg;
+	ListCell *cell;
+
+	foreach(cell, search->unmatched)
+	{
+		if (search->subject == NAMES_TABLES
+				? matches_lineage(lfirst(cell), table)
+				: table_matching_columns(table, list_make1(lfirst(cell))) != NIL)
+			search->unmatched = foreach_delete_current(search->unmatched, cell);
+	}
+}
+
+void
+warn_of_unmatched_patterns(const OptionDefinition *option, const Options *options)
+{
+	PatternSearch search = {option->subject, NIL};
+	ListCell *cell;
+
+	if (option->subject == NAMES_OTHER)
+		return;
+	search.unmatched = list_copy(*(List *const *) ((const char *) options + option->offset));
+	visit_captured_tables(options_parse(NIL, NIL), false, strike_out_matches, &search);
+	foreach(cell, search.unmatched)
+		ereport(WARNING,
+				errmsg("pattern \"%s\" matches no %s at present",
+					   ((Pattern *) lfirst(cell))->source,
+					   option->subject == NAMES_TABLES ? "table" : "column"),
+				errhint("Patterns begin with the schema, and are matched against unquoted names."));
 }

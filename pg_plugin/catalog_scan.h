@@ -20,4 +20,7 @@ extern void visit_captured_tables(const Options *options, bool may_wait, TableVi
 /* Raises an error if hash-columns names a column that a delete would lack. */
 extern void refuse_unlogged_hash_columns(const Options *options, bool may_wait);
 
+/* Warns of each pattern in the option's value that matches no table or column. */
+extern void warn_of_unmatched_patterns(const OptionDefinition *option, const Options *options);
+
 #endif

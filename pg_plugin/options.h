@@ -50,6 +50,14 @@ typedef enum OptionType
 	OPTION_EXCLUSIONS /* patterns that add up, so that a reader cannot undo stored ones */
 } OptionType;
 
+/* What an option's patterns name, where the catalog can be searched for it. */
+typedef enum PatternSubject
+{
+	NAMES_OTHER,
+	NAMES_TABLES,
+	NAMES_COLUMNS
+} PatternSubject;
+
 typedef struct OptionDefinition
 {
 	const char *name;
@@ -61,6 +69,7 @@ typedef struct OptionDefinition
 	const char *const *choices; /* ends with NULL */
 	int maximum;                /* of a version or a size */
 	bool reader_only;           /* cannot be stored */
+	PatternSubject subject;
 } OptionDefinition;
 
 /* Ends with an entry that has no name. */

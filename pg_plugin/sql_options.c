@@ -64,6 +64,7 @@ make_option(Datum name, Datum value)
 PGDLLEXPORT Datum
 pgsluice_check_option(PG_FUNCTION_ARGS)
 {
+	const OptionDefinition *option;
 	List *stored = NIL;
 	List *current;
 	DefElem *changed;
@@ -74,7 +75,7 @@ pgsluice_check_option(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("the slot and the option's name must not be null"));
 	ReplicationSlotValidateName(TextDatumGetCString(PG_GETARG_DATUM(0)), ERROR);
-	option_find(TextDatumGetCString(PG_GETARG_DATUM(1)));
+	option = option_find(TextDatumGetCString(PG_GETARG_DATUM(1)));
 	if (PG_ARGISNULL(2))
 		PG_RETURN_VOID();
 
@@ -88,6 +89,7 @@ pgsluice_check_option(PG_FUNCTION_ARGS)
 	options = options_parse(lappend(stored, changed), NIL);
 	if (strcmp(changed->defname, "hash-columns") == 0)
 		refuse_unlogged_hash_columns(options, true);
+	warn_of_unmatched_patterns(option, options);
 	PG_RETURN_VOID();
 }
 

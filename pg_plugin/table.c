@@ -37,9 +37,8 @@ topmost_included(const List *lineage, const Options *options)
 	return topmost;
 }
 
-/* The columns that the patterns match under any name in the lineage, in the patterns' order. */
-static List *
-matching_columns(const Table *table, const List *lineage, const List *patterns)
+List *
+table_matching_columns(const Table *table, const List *patterns)
 {
 	List *matches = NIL;
 	ListCell *pattern;
@@ -52,7 +51,7 @@ matching_columns(const Table *table, const List *lineage, const List *patterns)
 		{
 			Column *column = lfirst(cell);
 
-			foreach(owner, lineage)
+			foreach(owner, table->lineage)
 			{
 				char *name = psprintf("%s.%s", (char *) lfirst(owner), column->name);
 
@@ -151,6 +150,7 @@ table_build(Relation relation, const Options *options)
 	table = palloc0(sizeof(Table));
 	table->relid = relid;
 	table->ancestors = ancestors;
+	table->lineage = lineage;
 	table->is_partitioned = relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
 	table->named_relid = relid;
 	if (topmost > 0 && options->partition_names == PARTITION_NAMES_ROOT)
@@ -159,8 +159,8 @@ table_build(Relation relation, const Options *options)
 		table->partition = linitial(lineage);
 	}
 	add_shape(table, relation);
-	exclude_columns(table, matching_columns(table, lineage, options->exclude_columns));
-	table->hash_columns = matching_columns(table, lineage, options->hash_columns);
+	exclude_columns(table, table_matching_columns(table, options->exclude_columns));
+	table->hash_columns = table_matching_columns(table, options->hash_columns);
 	return table;
 }
 

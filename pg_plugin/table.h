@@ -31,6 +31,7 @@ typedef struct Table
 {
 	Oid relid;       /* the relation that holds the rows */
 	List *ancestors; /* OIDs, the parent first */
+	List *lineage;   /* "schema.name" of relid, and then of each ancestor */
 	bool is_partitioned;
 
 	Oid named_relid; /* the relation that lends its name and column order */
@@ -59,6 +60,9 @@ extern List *relation_ancestors(Relation relation);
 
 /* The column that has this number in relid, which is the table itself or an ancestor. */
 extern Column *table_column(const Table *table, Oid relid, AttrNumber number);
+
+/* The columns that the patterns match under any name in the lineage, in the patterns' order. */
+extern List *table_matching_columns(const Table *table, const List *patterns);
 
 /* The first of these columns that a delete would lack, or NULL. */
 extern Column *first_unlogged_column(const List *columns);

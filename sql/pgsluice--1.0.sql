@@ -185,12 +185,14 @@ $$;
 COMMENT ON FUNCTION pgsluice.missing_keys IS
     'captured tables whose updates and deletes would lack a key, each with its fix';
 
--- Hints. These do not pin search_path: they look up no name, and may run once for each row.
+-- Hints
 
-CREATE FUNCTION pgsluice.hash(VARIADIC "any") RETURNS bigint
-STABLE LANGUAGE c AS 'MODULE_PATHNAME', 'pgsluice_hash';
+CREATE FUNCTION pgsluice.hash(VARIADIC "any") RETURNS bigint STABLE
+SET search_path = pg_catalog, pg_temp
+LANGUAGE c AS 'MODULE_PATHNAME', 'pgsluice_hash';
 COMMENT ON FUNCTION pgsluice.hash IS 'the hint "hash" of a row with this key';
 
-CREATE FUNCTION pgsluice.partition_hash(VARIADIC "any") RETURNS numeric
-IMMUTABLE PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'pgsluice_partition_hash';
+CREATE FUNCTION pgsluice.partition_hash(VARIADIC "any") RETURNS numeric IMMUTABLE PARALLEL SAFE
+SET search_path = pg_catalog, pg_temp
+LANGUAGE c AS 'MODULE_PATHNAME', 'pgsluice_partition_hash';
 COMMENT ON FUNCTION pgsluice.partition_hash IS 'the hint "partition_hash" of a row with this key';

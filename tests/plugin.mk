@@ -1,0 +1,53 @@
+# The plugin's own targets. The top Makefile includes this file.
+
+PG_VERSIONS ?= 14 15 16 17 18
+PG_DOWNLOADS := $(CURDIR)/build/postgres
+REGRESS_TESTS = $(basename $(notdir $(sort $(wildcard tests/regress/sql/*.sql))))
+PLUGIN_TESTS = $(PYTHON) -m pytest tests/e2e/plugin
+
+.PHONY: plugin-decoderbufs install-decoderbufs test-plugin test-versions test-sanitizers
+
+plugin-decoderbufs: plugin
+	@$(MAKE) -s -C $(BUILD)/plugin $(PGXS_ARGS) decoderbufs
+
+install-decoderbufs: plugin-decoderbufs ## install the plugin as decoderbufs, in place of the original
+	$(MAKE) -C $(BUILD)/plugin $(PGXS_ARGS) install-decoderbufs DESTDIR=$(abspath $(DESTDIR))
+
+test-e2e: plugin-decoderbufs
+
+test-regress: stage venv
+	$(PYTHON) -m rig.with_postgres $(dir $(shell $(PG_CONFIG) --pgxs))../test/regress/pg_regress \
+		--bindir=$(shell $(PG_CONFIG) --bindir) --inputdir=$(CURDIR)/tests/regress \
+		--outputdir=$(BUILD)/regress --load-extension=pgsluice $(REGRESS_TESTS) \
+		|| { cat $(BUILD)/regress/regression.diffs; exit 1; }
+
+# All of the plugin's tests that need only PostgreSQL.
+test-plugin: test-regress
+	$(PLUGIN_TESTS) --ignore=tests/e2e/plugin/test_debezium.py -m 'not slow' $(PYTEST_ARGS)
+
+test-versions: $(addprefix test-version-,$(PG_VERSIONS)) ## test the plugin on PostgreSQL 14 to 18; needs micromamba
+
+.PRECIOUS: $(PG_DOWNLOADS)/%/bin/pg_config
+$(PG_DOWNLOADS)/%/bin/pg_config:
+	micromamba create --quiet --yes --prefix $(PG_DOWNLOADS)/$* --override-channels \
+		--channel conda-forge postgresql=$*
+
+# conda-forge's PGXS names a compiler that is not installed, and a warning that only gcc 14 knows.
+VERSION_ARGS = BUILD=$(BUILD)/versions/$* PG_CONFIG=$< WERROR=ON CC=$(CC) \
+	CFLAGS='$(filter-out -Wmissing-variable-declarations,$(shell $< --cflags))'
+
+stage-version-%: $(PG_DOWNLOADS)/%/bin/pg_config
+	$(MAKE) stage $(VERSION_ARGS)
+
+test-version-%: $(PG_DOWNLOADS)/%/bin/pg_config
+	$(MAKE) test-plugin $(VERSION_ARGS)
+
+# The server is not instrumented, so it must be made to load the runtime. It frees little at exit.
+test-sanitizers: export SERVER_PRELOAD = $(shell $(CC) -print-file-name=libasan.so)
+test-sanitizers: export ASAN_OPTIONS = detect_leaks=0:abort_on_error=1
+test-sanitizers: export UBSAN_OPTIONS = print_stacktrace=1:abort_on_error=1
+test-sanitizers: venv ## test the plugin under AddressSanitizer and UBSan
+	$(MAKE) stage BUILD=$(BUILD)/sanitizers \
+		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
+	BUILD=$(BUILD)/sanitizers $(PLUGIN_TESTS) -k 'not (debezium or memory or slow) or random_mix' \
+		$(PYTEST_ARGS)
