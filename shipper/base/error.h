@@ -1,7 +1,6 @@
 // The one exception type. Its kind decides between retry and exit, and the exit code.
 #pragma once
 
-#include <source_location>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -35,13 +34,11 @@ class Error : public std::runtime_error {
 };
 
 // An invariant check that stays on in release builds.
-inline void ensure(bool holds, const char* invariant,
-                   std::source_location where = std::source_location::current()) {
+inline void ensure(bool holds, const char* invariant, const char* function = __builtin_FUNCTION()) {
   if (!holds) [[unlikely]] {
-    throw Error(
-        ErrorKind::permanent,
-        std::string("internal error in ") + where.function_name() + ": expected that " + invariant,
-        "This is a bug in pgsluice. The slot has not moved past anything undelivered.");
+    throw Error(ErrorKind::permanent,
+                std::string("internal error in ") + function + ": expected that " + invariant,
+                "This is a bug in pgsluice. The slot has not moved past anything undelivered.");
   }
 }
 

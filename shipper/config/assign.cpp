@@ -16,6 +16,8 @@ template <class... Cases>
 struct Overloaded : Cases... {
   using Cases::operator()...;
 };
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
 
 [[noreturn]] void expected(std::string_view what, std::string_view hint = {}) {
   throw Error(ErrorKind::configuration, fmt::format("expected {}", what), hint);

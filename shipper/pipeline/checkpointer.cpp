@@ -43,8 +43,7 @@ Checkpointer::Checkpointer(Session& session, const Mark& start)
   session.place_head(start);
   session.journal.head().stuck.reset();
   session.outbox.start_at(start);
-  write();
-  session.outbox.drain();
+  write_and_wait();
 }
 
 void Checkpointer::add_topic(Topic& topic) {
@@ -57,8 +56,7 @@ void Checkpointer::add_topic(Topic& topic) {
   }
   topic.read_from = session_.cluster->end_offsets({{topic.name, topic.partitions}}).at(topic.name);
   session_.journal.set_read_from(topic.name, topic.read_from);
-  write();
-  session_.outbox.drain();
+  write_and_wait();
 }
 
 Checkpointer::Written Checkpointer::update_head() {
@@ -82,6 +80,16 @@ Checkpointer::Written Checkpointer::update_head() {
 void Checkpointer::write() {
   store_ = topic_ = update_head();
   topic_awaits_ = session_.journal.write();
+}
+
+void Checkpointer::write_and_wait() {
+  write();
+  session_.outbox.drain();
+}
+
+void Checkpointer::catch_up() {
+  if (!transactional_) session_.outbox.drain();
+  write_and_wait();
 }
 
 bool Checkpointer::is_due(const Written& last, Milliseconds interval, uint64_t records) const {
@@ -144,7 +152,7 @@ void Checkpointer::tick_with_transactions(bool idle) {
 }
 
 void Checkpointer::refresh_topics() {
-  // A key that moves to a new partition must not overtake its last record in the old one.
+  // Kafka can be slow to answer, and an open transaction would time out meanwhile.
   if (session_.outbox.has_uncommitted()) write();
   session_.outbox.drain();
   session_.topics.refresh();

@@ -21,6 +21,8 @@ class Checkpointer {
   void check_ownership();
   // Call it often, between changes. `idle` means that there is nothing to read.
   void tick(bool idle);
+  // Returns once both copies cover all that has been sent.
+  void catch_up();
   // Until this is called the slot stays where it is, so a later start can check the replay too.
   void allow_confirming() { may_confirm_ = true; }
 
@@ -44,6 +46,7 @@ class Checkpointer {
   void refresh_topics();
   Written update_head();
   void write();
+  void write_and_wait();
   bool is_due(const Written& last, Milliseconds interval, uint64_t records) const;
 
   Session& session_;

@@ -27,13 +27,14 @@ Checkpoint merge(Checkpoint later, Checkpoint earlier) {
 }  // namespace
 
 Journal::Journal(std::string topic, Store* store, Cluster& cluster, Sink& sink, Topics& topics,
-                 Outbox& outbox)
+                 Outbox& outbox, Clock& clock)
     : topic_(std::move(topic)),
       store_(store),
       cluster_(cluster),
       sink_(sink),
       topics_(topics),
-      outbox_(outbox) {}
+      outbox_(outbox),
+      clock_(clock) {}
 
 Entries Journal::read_topic(Cluster::OpenTransaction open, bool& whole) {
   Entries entries;
@@ -58,11 +59,30 @@ Entries Journal::read_topic() {
   return read_topic(Cluster::OpenTransaction::wait, whole);
 }
 
+// Only a clean stop, or fencing, shows that nothing of the last owner is still on its way.
+bool Journal::may_have_late_writes(const std::optional<Checkpoint>& in_topic,
+                                   const std::optional<Checkpoint>& in_store) const {
+  if (!in_topic) return in_store.has_value();
+  if (store_ == nullptr) return !in_topic->head.transactional;
+  return !in_store || in_store->head != in_topic->head || in_topic->head.read_back;
+}
+
 bool Journal::load() {
   const Entries in_store = store_ != nullptr ? store_->claim() : Entries();
-  const Entries in_topic = read_topic();
+  Entries in_topic = read_topic();
   std::optional<Checkpoint> later = decode(in_topic);
   std::optional<Checkpoint> earlier = decode(in_store);
+  if (may_have_late_writes(later, earlier)) {
+    clock_.sleep(late_write_time);
+    in_topic = read_topic();
+    later = decode(in_topic);
+  }
+  if (store_ != nullptr) announcement_.emplace();
+  if (earlier) {
+    CheckpointHead in_use = earlier->head;
+    in_use.read_back = true;
+    announcement_ = Entries{head_entry(in_use)};
+  }
   if (!later && !earlier) return false;
   if (!later || (earlier && supersedes(earlier->head, later->head))) {
     std::swap(later, earlier);
@@ -100,20 +120,35 @@ void Journal::remember(const TableName& table, const TableMemory& memory) {
   put(table_entry(table, memory));
 }
 
-void Journal::write_store() {
+void Journal::put_head() {
   checkpoint_.head.transactional = sink_.transactional();
   put(head_entry(checkpoint_.head));
+}
+
+void Journal::write_store() {
+  put_head();
   if (store_ != nullptr) store_->save(std::exchange(unwritten_to_store_, {}));
 }
 
 Ticket Journal::write() {
   Topic& topic = topics_.open(topic_, Cluster::Purpose::checkpoint);
-  // The store goes first, since it refuses an owner that has been replaced.
-  write_store();
+  // The store goes first, since it refuses an owner that has been replaced. But a new epoch must
+  // reach the topic before it, or a start without the store could choose a lower one.
+  const std::optional<Entries> announcement = std::exchange(announcement_, std::nullopt);
+  if (announcement) {
+    store_->save(*announcement);
+    put_head();
+  } else {
+    write_store();
+  }
   for (const auto& [name, value] : std::exchange(unwritten_to_topic_, {})) {
     outbox_.send(topic, {0, name, value, {}});
   }
   if (sink_.transactional()) outbox_.commit();
+  if (announcement) {
+    outbox_.drain();
+    write_store();
+  }
   return outbox_.ledger().next_ticket();
 }
 

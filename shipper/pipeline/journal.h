@@ -11,11 +11,14 @@
 
 namespace pgsluice {
 
+// How long a dead producer's last requests are taken to be on their way through the broker.
+inline constexpr Milliseconds late_write_time{500};
+
 class Journal {
  public:
   // `store` is null with Kafka transactions.
   Journal(std::string topic, Store* store, Cluster& cluster, Sink& sink, Topics& topics,
-          Outbox& outbox);
+          Outbox& outbox, Clock& clock);
 
   // Locks out the previous owner, and takes the later of the two copies. False if there is none.
   bool load();
@@ -35,7 +38,10 @@ class Journal {
  private:
   Entries read_topic(Cluster::OpenTransaction open, bool& whole);
   Entries read_topic();
+  bool may_have_late_writes(const std::optional<Checkpoint>& in_topic,
+                            const std::optional<Checkpoint>& in_store) const;
   void put(const Entry& entry);
+  void put_head();
 
   std::string topic_;
   Store* store_;
@@ -43,9 +49,12 @@ class Journal {
   Sink& sink_;
   Topics& topics_;
   Outbox& outbox_;
+  Clock& clock_;
   Checkpoint checkpoint_;
   Entries unwritten_to_store_;
   Entries unwritten_to_topic_;
+  // What the store is told before this owner's first write to the topic; empty after it.
+  std::optional<Entries> announcement_;
 };
 
 }  // namespace pgsluice

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "pipeline/journal.h"
+
 namespace pgsluice {
 namespace {
-
-// A dead producer's last requests can still be on their way through the broker.
-constexpr Milliseconds quiet_time{500};
 
 // A truncate goes to every partition. Any other record counts wherever it lies in its topic.
 int32_t scope_of(const Identity& identity, int32_t partition) {
@@ -44,7 +43,8 @@ Offsets ReadBack::load(const Offsets& from, const SourceId& source, const Positi
     cluster.read(next, to, Cluster::OpenTransaction::wait,
                  [&](const StoredRecord& record) { found |= note(record, format, after); });
     if (!found && !first) break;
-    clock.sleep(quiet_time);
+    // Records that have come since the first pass show a broker still busy with the dead producer.
+    if (!first) clock.sleep(late_write_time);
     next = std::exchange(to, cluster.end_offsets(counts));
   }
   for (auto& [name, topic] : topics_) std::sort(topic.found.begin(), topic.found.end());

@@ -15,11 +15,11 @@ Session::Session(const Environment& given, IfSlotIsActive if_active)
       store(given.connector.store()),
       server(identify_when_free(if_active)),
       sink(given.connector.sink(server.source)),
-      topics(given.config.kafka, *cluster, *sink, given.counters),
+      topics(given.config.kafka, *cluster, *sink, given.counters, [this] { outbox.drain(); }),
       outbox(*sink, given.clock, static_cast<size_t>(given.config.kafka.window_mb) << 20U,
              [this] { source->check(); }),
       journal(checkpoint_topic(given.config.kafka.topic_prefix, given.config.slot.name),
-              store.get(), *cluster, *sink, topics, outbox) {}
+              store.get(), *cluster, *sink, topics, outbox, given.clock) {}
 
 Server Session::identify_when_free(IfSlotIsActive if_active) {
   constexpr Milliseconds interval = 250ms;

@@ -115,6 +115,11 @@ void Stream::handle(const Change& change) {
     ++counters_.changes_before_checkpoint;
     return;
   }
+  // A replay can send rows and truncates to other partitions than the first time. So no row may
+  // be replayed after a later truncate, and no truncate after a later row.
+  const bool is_barrier = change.op == Op::truncate && !session_.sink->transactional();
+  if (is_barrier) [[unlikely]]
+    session_.outbox.drain();
   CheckpointHead& head = session_.journal.head();
   if (change.position == head.skip) [[unlikely]] {
     ++counters_.skipped_by_operator;
@@ -134,6 +139,8 @@ void Stream::handle(const Change& change) {
   }
   ++counters_.changes;
   advance_to(change.position);
+  if (is_barrier) [[unlikely]]
+    checkpointer_.catch_up();
 }
 
 void Stream::deliver(const Change& change) {

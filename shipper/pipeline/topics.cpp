@@ -58,6 +58,8 @@ void Topics::update(Topic& topic, const PartitionCounts& counts) {
   if (count->second == topic.partitions) return;
   log::warning("the topic {} has grown from {} to {} partitions, so keys move to other partitions",
                topic.name, topic.partitions, count->second);
+  // A key that moves must not overtake its last record in the old partition.
+  drain_();
   topic.id = sink_.open(topic.name, topic.limits);
   topic.partitions = count->second;
   if (!topic.read_from.empty()) topic.read_from.resize(static_cast<size_t>(topic.partitions));

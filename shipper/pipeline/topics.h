@@ -29,8 +29,14 @@ struct Topic {
 
 class Topics {
  public:
-  Topics(const KafkaConfig& config, Cluster& cluster, Sink& sink, Counters& counters)
-      : config_(config), cluster_(cluster), sink_(sink), counters_(counters) {}
+  // `drain` waits for all receipts.
+  Topics(const KafkaConfig& config, Cluster& cluster, Sink& sink, Counters& counters,
+         std::function<void()> drain)
+      : config_(config),
+        cluster_(cluster),
+        sink_(sink),
+        counters_(counters),
+        drain_(std::move(drain)) {}
 
   // The reference lasts as long as this object.
   Topic& open(std::string_view name, Cluster::Purpose purpose = Cluster::Purpose::data);
@@ -48,6 +54,7 @@ class Topics {
   Cluster& cluster_;
   Sink& sink_;
   Counters& counters_;
+  std::function<void()> drain_;
   std::deque<Topic> topics_;
   std::unordered_map<std::string_view, Topic*> by_name_;
 };

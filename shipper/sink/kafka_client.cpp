@@ -58,7 +58,7 @@ bool needs_other_settings(rd_kafka_resp_err_t code) {
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
-    case RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION:
+
     case RD_KAFKA_RESP_ERR_POLICY_VIOLATION:
     case RD_KAFKA_RESP_ERR_INVALID_CONFIG:
     case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
@@ -160,6 +160,11 @@ Error KafkaClient::failure(std::string_view action, rd_kafka_resp_err_t code,
                            std::string_view detail) const {
   const std::string message = fmt::format("cannot {} at {}: {}", action, brokers_,
                                           detail.empty() ? rd_kafka_err2str(code) : detail);
+  if (code == RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION) {
+    return {ErrorKind::configuration, message,
+            "Kafka takes dots and underscores in topic names to be the same. Exclude one of the "
+            "tables, or give each its own topic in a script."};
+  }
   if (!needs_other_settings(code)) return {ErrorKind::transient, message};
   return {ErrorKind::configuration, message,
           "Check the login in [kafka.options] and its ACLs, or create the topic by hand."};

@@ -155,7 +155,7 @@ class KafkaSink final : public Sink {
   }
 
   Error rejection(const std::string& topic, rd_kafka_resp_err_t code) {
-    const Error error = client_.failure(fmt::format("write to the topic {}", topic), code);
+    Error error = client_.failure(fmt::format("write to the topic {}", topic), code);
     const bool about_the_record = code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
                                   code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE ||
                                   code == RD_KAFKA_RESP_ERR_INVALID_RECORD;

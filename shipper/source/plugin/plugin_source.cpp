@@ -12,7 +12,7 @@ namespace {
 constexpr const char* plugin_name = "pgsluice";
 
 // Replication commands and the plugin's lists know no escape but the doubled quote.
-std::string quoted(std::string_view text, char quote) {
+std::string in_quotes(std::string_view text, char quote) {
   std::string result(1, quote);
   for (const char c : text) result.append(c == quote ? 2 : 1, c);
   return result + quote;
@@ -20,7 +20,7 @@ std::string quoted(std::string_view text, char quote) {
 
 std::string list_of(const Names& items) {
   std::string list;
-  for (const std::string& item : items) list += (list.empty() ? "" : ",") + quoted(item, '"');
+  for (const std::string& item : items) list += (list.empty() ? "" : ",") + in_quotes(item, '"');
   return list;
 }
 
@@ -44,9 +44,9 @@ std::string start_command(const Config& config, const PluginLessons& lessons) {
   }
   std::vector<std::string> list;
   for (const auto& [name, value] : options)
-    list.push_back(quoted(name, '"') + ' ' + quoted(value, '\''));
+    list.push_back(in_quotes(name, '"') + ' ' + in_quotes(value, '\''));
   // From 0/0 the server starts where the slot is, which is then compared with the checkpoint.
-  return fmt::format("START_REPLICATION SLOT {} LOGICAL 0/0 ({})", quoted(config.slot.name, '"'),
+  return fmt::format("START_REPLICATION SLOT {} LOGICAL 0/0 ({})", in_quotes(config.slot.name, '"'),
                      fmt::join(list, ", "));
 }
 
