@@ -91,6 +91,11 @@ const void* Arguments::push_lazy(lua_State* lua) const {
 
 bool Arguments::is_fields(int index) const { return lua_topointer(state_.get(), index) == fields_; }
 
+bool Arguments::is_meta(int index) const {
+  const void* table = lua_topointer(state_.get(), index);
+  return table == meta_ || table == old_;
+}
+
 const Row* Arguments::row_behind(const void* table) const {
   if (table == fields_) return change_->row();
   if (table == old_) return change_->before;

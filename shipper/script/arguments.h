@@ -32,6 +32,8 @@ class Arguments {
   void copy(lua_State* lua);
 
   bool is_fields(int index) const;
+  // Also true for meta.old.
+  bool is_meta(int index) const;
   // The columns that the script has set to nil in `fields`.
   const std::vector<size_t>& cleared() const { return cleared_; }
 

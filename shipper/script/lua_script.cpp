@@ -44,7 +44,8 @@ class Instance {
     lua_pushliteral(lua, "Process");
     lua_rawget(lua, LUA_GLOBALSINDEX);
     if (!lua_isfunction(lua, process_slot)) {
-      throw Error(ErrorKind::undeliverable, "the script defines no global function Process",
+      throw Error(ErrorKind::undeliverable,
+                  fmt::format("{} defines no global function Process", chunk_name_.substr(1)),
                   "Write: function Process(op, table, fields, extra, meta) ... end");
     }
     push_extra(state_, config_.extra);
@@ -57,6 +58,7 @@ class Instance {
   Verdict process(const Change& change) {
     lua_State* lua = state_.get();
     lua_settop(lua, extra_slot);
+    state_.collect_if_near_limit();
     // These stay below the call, so that their addresses cannot be given to other tables.
     arguments_.push_table_name(change);
     arguments_.push_fields();
@@ -79,19 +81,21 @@ class Instance {
   void call(int arguments, int results) {
     lua_State* lua = state_.get();
     raised_.reset();
-    if (!TimeLimit::run([&] { status_ = lua_pcall(lua, arguments, results, locate_slot); })) {
-      state_.abandon();
+    const bool in_time =
+        TimeLimit::run(lua, [&] { status_ = lua_pcall(lua, arguments, results, locate_slot); });
+    if (!in_time) state_.abandon();
+    // Kafka's trouble is not the script's, and must not be swallowed by its pcall.
+    if (raised_ && raised_->kind() != ErrorKind::undeliverable) throw Error(*raised_);
+    if (!in_time) {
       throw Error(ErrorKind::undeliverable,
                   fmt::format("the script ran for more than script.time_limit_ms ({})",
                               config_.time_limit.count()),
                   "Look for a loop that does not end, or raise the limit.");
     }
-    // Kafka's trouble is not the script's, and must not be swallowed by its pcall.
-    if (raised_ && raised_->kind() != ErrorKind::undeliverable) throw Error(*raised_);
     if (status_ == LUA_OK) [[likely]]
       return;
     if (status_ == LUA_ERRMEM) {
-      lua_gc(lua, LUA_GCCOLLECT, 0);
+      state_.collect();
       throw Error(ErrorKind::undeliverable,
                   fmt::format("the script needs more than script.memory_limit_mb ({})",
                               config_.memory_limit_mb),

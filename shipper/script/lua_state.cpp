@@ -84,6 +84,11 @@ void* LuaState::allocate(void* self, void* block, size_t old_size, size_t new_si
   return result;
 }
 
+void LuaState::collect() {
+  lua_gc(lua_, LUA_GCCOLLECT, 0);
+  collect_at_bytes_ = (used_bytes_ + limit_bytes_) / 2;
+}
+
 void LuaState::push(lua_State* lua, Helper helper) const {
   lua_rawgeti(lua, LUA_REGISTRYINDEX, helpers_.at(static_cast<size_t>(helper)));
 }

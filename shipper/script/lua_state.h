@@ -36,6 +36,13 @@ class LuaState {
   // For a state that was interrupted at an arbitrary point. Its memory is lost.
   void abandon() { lua_ = nullptr; }
 
+  // LuaJIT lets garbage grow as large as what is live, and fails an allocation without collecting.
+  void collect_if_near_limit() {
+    if (used_bytes_ > collect_at_bytes_) [[unlikely]]
+      collect();
+  }
+  void collect();
+
   bool is(int index, Sentinel sentinel) const;
 
   // These take the stack, since a callback may run on a coroutine's.
@@ -56,6 +63,7 @@ class LuaState {
   lua_Alloc arena_allocate_;
   size_t used_bytes_;
   size_t limit_bytes_;
+  size_t collect_at_bytes_ = limit_bytes_ / 2;
   std::array<int, 6> helpers_{};
   std::array<char, 2> sentinels_{};
 };

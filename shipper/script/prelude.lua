@@ -85,7 +85,8 @@ end
 
 if not allow_files then
   withdraw(os, "remove rename tmpname")
-  package.loaders[2], package.searchpath = nil, nil
+  table.remove(package.loaders, 2)
+  package.searchpath = nil
   io = allow_processes and { popen = io.popen } or nil
   package.loaded.io, dofile, loadfile = io, nil, nil
 end

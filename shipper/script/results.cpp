@@ -48,6 +48,7 @@ Verdict Results::read(const Change& change, int first) {
 
 void Results::read_destinations(int table) {
   if (arguments_.is_fields(table)) throw wrong_shape("fields in place of its topics");
+  if (arguments_.is_meta(table)) throw wrong_shape("meta or meta.old in place of its topics");
   for_each_member(state_.get(), table, "topic", [&](std::string_view topic) {
     destinations_.push_back({topic, read_partition(topic)});
   });
@@ -69,6 +70,7 @@ int32_t Results::read_partition(std::string_view topic) {
 void Results::read_edits(const Change& change, int table) {
   lua_State* lua = state_.get();
   const Table& shape = *change.table;
+  if (arguments_.is_meta(table)) throw wrong_shape("meta or meta.old in place of its fields");
   for_each_member(lua, table, "field",
                   [&](std::string_view name) { read_value(add_edit(shape, name), change); });
   if (arguments_.is_fields(table)) {

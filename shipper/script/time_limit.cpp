@@ -8,6 +8,7 @@ namespace pgsluice {
 namespace {
 
 constexpr Milliseconds tick{10};
+constexpr sig_atomic_t ticks_for_the_hook = 5;
 
 }  // namespace
 
@@ -31,9 +32,20 @@ TimeLimit::TimeLimit(Milliseconds limit) {
 TimeLimit::~TimeLimit() { timer_delete(timer_); }
 
 void TimeLimit::on_tick(int /*signal*/) {
-  if (ticks_ <= max_ticks_) ticks_ = ticks_ + 1;
-  if (in_script_ == 0 || ticks_ <= max_ticks_) return;
+  lua_State* lua = running_;
+  if (lua == nullptr) return;
+  ticks_ = ticks_ + 1;
+  if (ticks_ <= max_ticks_) return;
+  // LuaJIT allows this in a signal handler. A compiled loop that calls C meets only the call hook.
+  lua_sethook(
+      lua, [](lua_State*, lua_Debug*) { leave_script(); }, LUA_MASKCALL | LUA_MASKCOUNT, 1);
+  if (ticks_ > max_ticks_ + ticks_for_the_hook) leave_script();
+}
+
+void TimeLimit::leave_script() {
+  if (in_script_ == 0) return;
   in_script_ = 0;
+  running_ = nullptr;
   siglongjmp(escape_, 1);  // NOLINT(cert-err52-cpp)
 }
 

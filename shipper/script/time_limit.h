@@ -1,12 +1,16 @@
 // Stops a script that runs too long, wherever it is.
 //
-// Lua's hooks never fire in a loop that the JIT has compiled, or inside a pattern match. So a
-// timer on the thread's processor time jumps out of the call, whose Lua state is then unusable.
+// A timer on the thread's processor time jumps out of the call, whose Lua state is then unusable.
+// It first tries to do so from a hook: os.date and error() take locks of the C library, which a
+// jump out of them would leave held. Hooks never fire in a loop that the JIT has compiled, or
+// inside a pattern match; those take no locks, and the timer's handler jumps out of them itself.
 #pragma once
 
+#include <atomic>
 #include <csetjmp>
 #include <csignal>
 #include <ctime>
+#include <lua.hpp>
 
 #include "base/clock.h"
 
@@ -22,12 +26,16 @@ class TimeLimit {
 
   // False if time ran out. Nothing that `call` has on the stack is destroyed then.
   template <class Call>
-  static bool run(const Call& call) {
+  static bool run(lua_State* lua, const Call& call) {
     if (sigsetjmp(escape_, 0) != 0) return false;  // NOLINT(cert-err52-cpp): see above.
     ticks_ = 0;
+    running_.store(lua, std::memory_order_release);
     in_script_ = 1;
     call();
     in_script_ = 0;
+    running_.store(nullptr, std::memory_order_release);
+    if (ticks_ > max_ticks_) [[unlikely]]
+      lua_sethook(lua, nullptr, 0, 0);
     return true;
   }
 
@@ -47,7 +55,9 @@ class TimeLimit {
 
  private:
   static void on_tick(int signal);
+  static void leave_script();
 
+  static inline std::atomic<lua_State*> running_ = nullptr;
   static inline sigjmp_buf escape_;
   static inline volatile sig_atomic_t in_script_ = 0;
   static inline volatile sig_atomic_t ticks_ = 0;
