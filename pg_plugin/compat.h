@@ -77,6 +77,24 @@ standbys_are_behind(const ReplicationSlot *slot, XLogRecPtr wal_end)
 #endif
 }
 
+static inline void
+ignore_stream_abort(LogicalDecodingContext *ctx, ReorderBufferTXN *txn, XLogRecPtr lsn)
+{
+}
+
+/*
+ * When 18 discards a large aborted transaction, it marks the subtransactions as streamed, and
+ * then raises an error on every retry if the plugin has no callback for their abort.  Call this
+ * from the startup callback: registered earlier, a stream callback would turn streaming on.
+ */
+static inline void
+tolerate_stray_stream_aborts(LogicalDecodingContext *ctx)
+{
+#if PG_VERSION_NUM >= 180000
+	ctx->callbacks.stream_abort_cb = ignore_stream_abort;
+#endif
+}
+
 static inline bool
 attribute_is_virtual(const FormData_pg_attribute *attribute)
 {

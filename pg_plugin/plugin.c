@@ -84,6 +84,7 @@ on_startup(LogicalDecodingContext *ctx, OutputPluginOptions *output, bool creati
 	bool streaming = ctx->update_progress != NULL && !creating_slot;
 
 	output->output_type = OUTPUT_PLUGIN_BINARY_OUTPUT;
+	tolerate_stray_stream_aborts(ctx);
 	decoder->ctx = ctx;
 	/* Creating a slot sends nothing, and a snapshot taken now would spoil the one it exports. */
 	decoder->options = creating_slot ? options_parse(NIL, NIL) : load_options(ctx);

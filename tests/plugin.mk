@@ -27,19 +27,23 @@ test-plugin: test-regress
 
 test-versions: $(addprefix test-version-,$(PG_VERSIONS)) ## test the plugin on PostgreSQL 14 to 18; needs micromamba
 
-.PRECIOUS: $(PG_DOWNLOADS)/%/bin/pg_config
+.PRECIOUS: $(PG_DOWNLOADS)/%/bin/pg_config $(PG_DOWNLOADS)/%/include/xlocale.h
 $(PG_DOWNLOADS)/%/bin/pg_config:
 	micromamba create --quiet --yes --prefix $(PG_DOWNLOADS)/$* --override-channels \
 		--channel conda-forge postgresql=$*
+
+# conda-forge builds against a glibc that still had this header, and PostgreSQL 18's headers use it.
+$(PG_DOWNLOADS)/%/include/xlocale.h: | $(PG_DOWNLOADS)/%/bin/pg_config
+	echo '#include <locale.h>' >$@
 
 # conda-forge's PGXS names a compiler that is not installed, and a warning that only gcc 14 knows.
 VERSION_ARGS = BUILD=$(BUILD)/versions/$* PG_CONFIG=$< WERROR=ON CC=$(CC) \
 	CFLAGS='$(filter-out -Wmissing-variable-declarations,$(shell $< --cflags))'
 
-stage-version-%: $(PG_DOWNLOADS)/%/bin/pg_config
+stage-version-%: $(PG_DOWNLOADS)/%/bin/pg_config $(PG_DOWNLOADS)/%/include/xlocale.h
 	$(MAKE) stage $(VERSION_ARGS)
 
-test-version-%: $(PG_DOWNLOADS)/%/bin/pg_config
+test-version-%: $(PG_DOWNLOADS)/%/bin/pg_config $(PG_DOWNLOADS)/%/include/xlocale.h
 	$(MAKE) test-plugin $(VERSION_ARGS)
 
 # The server is not instrumented, so it must be made to load the runtime. It frees little at exit.

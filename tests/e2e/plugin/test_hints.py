@@ -31,6 +31,15 @@ def create_hashed(db, name, columns, key):
                    ALTER TABLE {name}_{remainder} REPLICA IDENTITY FULL""")
 
 
+def create_icu_collations(db):
+    try:
+        db.sql("""CREATE COLLATION german (provider = icu, locale = 'de');
+                  CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2',
+                                             deterministic = false)""")
+    except psycopg.errors.FeatureNotSupported:
+        pytest.skip("this PostgreSQL was built without ICU")
+
+
 def fill(db, rng, name, samples):
     rows = (
         f"({number}, {', '.join(sample.random_literal(rng) for sample in samples)})"
@@ -128,10 +137,8 @@ def test_hints_match_the_server_for_keys_of_several_columns(db, slot):
 
 
 def test_hints_match_the_server_under_any_collation(db, slot):
+    create_icu_collations(db)
     db.sql("""CREATE EXTENSION pgsluice;
-              CREATE COLLATION german (provider = icu, locale = 'de');
-              CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2',
-                                         deterministic = false);
               CREATE DOMAIN in_c AS text COLLATE "C";
               CREATE DOMAIN in_german AS varchar COLLATE german;
               CREATE DOMAIN in_caseless AS text COLLATE caseless""")
@@ -153,8 +160,8 @@ def test_hints_match_the_server_under_any_collation(db, slot):
     ],
 )
 def test_the_partition_hash_follows_the_partition_key(db, slot, key, values):
-    db.sql("""CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2',
-                                         deterministic = false)""")
+    if "COLLATE" in key:
+        create_icu_collations(db)
     db.sql(f"""CREATE TABLE h (id int, a int, b text, c jsonb) PARTITION BY HASH ({key});
                CREATE TABLE h0 (gone int, c jsonb, b text, a int, id int);
                ALTER TABLE h0 DROP gone, REPLICA IDENTITY FULL;

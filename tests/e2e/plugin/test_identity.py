@@ -114,3 +114,11 @@ def test_rolled_back_work_is_never_sent_even_when_it_spills(db, slot):
               SAVEPOINT a; INSERT INTO t SELECT g, 'undo' FROM generate_series(3001, 6000) g;
               ROLLBACK TO a; INSERT INTO t VALUES (9999, 'keep'); COMMIT""")
     assert [row["v"] for row in slot.streamed_batches().rows()] == ["keep"] * 3001
+
+
+def test_a_large_transaction_that_aborts_after_a_savepoint_does_not_stop_the_slot(db, slot):
+    db.sql(f"ALTER DATABASE {db.name} SET logical_decoding_work_mem = '64kB'")
+    db.sql("""BEGIN; SAVEPOINT a; INSERT INTO t VALUES (0, 'undo'); RELEASE a;
+              INSERT INTO t SELECT g, 'undo' FROM generate_series(1, 3000) g; ROLLBACK""")
+    db.sql("INSERT INTO t VALUES (1, 'keep')")
+    assert slot.streamed_batches().rows() == [{"id": 1, "v": "keep"}]
