@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from confluent_kafka import IsolationLevel, KafkaException, TopicPartition
-from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    OffsetSpec,
+)
 from confluent_kafka.cimpl import NewTopic
 
 from rig.java import java, write_properties
@@ -88,6 +94,18 @@ class Kafka:
         request = NewTopic(topic, num_partitions=partitions, config=dict(config or {}))
         self.admin.create_topics([request])[topic].result(_TIMEOUT_S)
         wait_until(lambda: self._is_served(topic), f"topic {topic} to have leaders")
+
+    def alter_topic(self, topic: str, config: Mapping[str, str]) -> None:
+        entries = [
+            ConfigEntry(name, value, incremental_operation=AlterConfigOpType.SET)
+            for name, value in config.items()
+        ]
+        resource = ConfigResource("topic", topic, incremental_configs=entries)
+        self.admin.incremental_alter_configs([resource])[resource].result(_TIMEOUT_S)
+        wait_until(
+            lambda: all(self.topic_setting(topic, name) == config[name] for name in config),
+            f"topic {topic} to have its new settings",
+        )
 
     def delete_topic(self, topic: str) -> None:
         self.admin.delete_topics([topic])[topic].result(_TIMEOUT_S)
