@@ -46,12 +46,13 @@ class Audit {
 
     // A truncate may also reach partitions that hold none of its table's rows.
     const auto awaited = awaited_.extract(name);
-    if (is_truncate ? write->second->op != Op::truncate : awaited.empty()) {
+    if (is_truncate ? write->second->op != Op::truncate
+                    : awaited.empty() && topic != versioned_topic) {
       return report("invented", name);
     }
     if (has_value == (identity.output == Output::tombstone)) report("wrong value", name);
     if (identity.output == Output::schema || identity.output == Output::dead_letter) return;
-    if (!is_truncate && awaited.mapped() != key) report("wrong key", name);
+    if (!is_truncate && awaited && awaited.mapped() != key) report("wrong key", name);
     check_order(name, partition, key, write->second->table);
   }
 

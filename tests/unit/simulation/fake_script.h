@@ -19,9 +19,12 @@ inline std::vector<std::string_view> scripted_topics(bool keyless, const Positio
   return topics;
 }
 
+// Each version of the script from 1 up sends other rows there, so none is sure to arrive.
+inline constexpr std::string_view versioned_topic = "versioned";
+
 class FakeScript final : public Script {
  public:
-  explicit FakeScript(Fate& fate) : fate_(fate) {}
+  FakeScript(Fate& fate, uint64_t version) : fate_(fate), version_(version) {}
 
   void start(PartitionCount partition_count) override {
     partition_count_ = std::move(partition_count);
@@ -37,11 +40,16 @@ class FakeScript final : public Script {
         to.partition = change.row()->values[0].bytes.back() % partition_count_(topic);
       }
     }
+    if (version_ != 0 && !change.table->key.empty() &&
+        (change.position.lsn / 8 + version_) % 2 == 0) {
+      destinations_.push_back({versioned_topic});
+    }
     return {destinations_, {}};
   }
 
  private:
   Fate& fate_;
+  uint64_t version_;
   PartitionCount partition_count_;
   std::vector<Destination> destinations_;
 };

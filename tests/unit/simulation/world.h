@@ -66,7 +66,7 @@ class World final : private Connector {
     fate_.trace("start with {}", config_.redis.enabled ? "Redis" : "transactions");
     stop_.requested = false;
     Counters counters;
-    FakeScript script(fate_);
+    FakeScript script(fate_, script_changes_ ? fate_.dice.below(3) : 0);
     try {
       run_pipeline({config_, *this, fate_, counters}, scripted_ ? &script : nullptr, stop_);
       ++tally_.clean_stops;
@@ -107,6 +107,7 @@ class World final : private Connector {
   Tally& tally_;
   Config config_ = draw_config(fate_.dice);
   bool scripted_ = fate_.dice.one_in(2);
+  bool script_changes_ = fate_.dice.one_in(3);
   int32_t partitions_ = fate_.dice.pick({1, 2, 4});
   size_t mode_change_odds_ = fate_.dice.pick<size_t>({0, 0, 3});
   size_t stop_odds_ = fate_.draw_odds(400);
