@@ -101,4 +101,6 @@ def test_kafka_options_reach_the_producer(pipeline):
     pipeline.start({"kafka.options": {"message.max.bytes": 10_000}})
     stop = pipeline.stop_at("INSERT INTO t VALUES (1, repeat('x', 20000))")
 
-    assert "10000" in stop.message
+    # The message gives the limit less Kafka's own framing.
+    assert 9_800 < int(re.search(r"room for (\d+)", stop.message)[1]) <= 10_000
+    assert "message.max.bytes" in stop.message

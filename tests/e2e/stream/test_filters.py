@@ -28,6 +28,8 @@ def test_only_the_chosen_tables_get_topics(pipeline, db, include, exclude, expec
     prefix = f"{pipeline.name}."
     topics = sorted(topic for topic in pipeline.kafka.topics() if topic.startswith(prefix))
     assert topics == [prefix + table for table in expected]
+    pipeline.stop()
+    assert f"filtered={len(TABLES) - len(expected)}" in pipeline.shipper.log().split()
 
 
 def test_excluded_column_appears_nowhere(pipeline):

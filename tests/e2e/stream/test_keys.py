@@ -65,7 +65,9 @@ def test_table_without_an_identity_loses_no_change(pipeline, definition, key):
 
     assert pipeline.outline("k") == [("c", key), ("u", key), ("d", None)]
     assert pipeline.rows("k") == [{"a": 1, "b": 1}, {"a": 1, "b": 2}, {}]
-    assert "public.k" in pipeline.shipper.log()
+    pipeline.stop()
+    assert any("public.k" in warning for warning in pipeline.shipper.warnings())
+    assert "keyless_deletes=1" in pipeline.shipper.log().split()
 
 
 def test_keyless_table_with_full_identity_gives_old_rows_and_no_tombstone(pipeline):

@@ -1,5 +1,6 @@
 """The shipper outlives a restart of each server, and waits for one that is not up yet."""
 
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -71,6 +72,17 @@ def test_shipper_waits_for_a_server_that_is_not_up_yet(request, pipeline, server
         await_complaints(pipeline.shipper, 2)
     pipeline.shipper.wait_ready()
     assert_delivers_next(pipeline, 1)
+
+
+def test_pauses_between_attempts_grow_exponentially(pipeline, postgres):
+    with stopped(postgres):
+        pipeline.shipper.spawn()
+        await_complaints(pipeline.shipper, 4)
+        pipeline.stop()
+
+    pauses = [int(ms) for ms in re.findall(r"retrying in (\d+) ms", pipeline.shipper.log())]
+    assert pauses[:4] == [pauses[0] * 2**attempt for attempt in range(4)]
+    assert pauses[0] > 0
 
 
 def test_shipper_waits_for_kafka_and_sigterm_ends_the_wait(pipeline, kafka):

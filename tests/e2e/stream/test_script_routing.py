@@ -35,6 +35,8 @@ def test_nil_skips_the_row(pipeline):
     pipeline.ship("INSERT INTO t VALUES (1, 'skip'), (2, 'keep'), (3, 'skip'), (4, NULL)")
 
     assert [row["id"] for row in pipeline.rows("t")] == [2, 4]
+    pipeline.stop()
+    assert "skipped_by_script=2" in pipeline.shipper.log().split()
 
 
 def test_partition_minus_one_leaves_the_choice_to_the_partitioner(pipeline, db):
