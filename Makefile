@@ -117,7 +117,7 @@ kafka-jars debezium-jars: %-jars:
 	@scripts/fetch-jars.sh $* $(JARS)
 
 clean: ## remove what was built, and keep what was downloaded
-	rm -rf $(addprefix $(BUILD)/,shipper plugin stage lint mypy)
+	rm -rf $(addprefix $(BUILD)/,shipper plugin stage lint mypy regress versions sanitizers)
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' $(MAKEFILE_LIST) | expand -t 26
