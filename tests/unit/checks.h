@@ -19,7 +19,7 @@ std::string refusal(ErrorKind kind, const Action& action) {
   try {
     action();
   } catch (const Error& error) {
-    const std::string text = std::string(error.what()) + "\nhint: " + std::string(error.hint());
+    std::string text = std::string(error.what()) + "\nhint: " + std::string(error.hint());
     CHECK_MESSAGE(error.kind() == kind, text);
     return text;
   }
