@@ -19,6 +19,7 @@ typedef struct BatchProtocol
 	Protocol protocol;
 	LogicalDecodingContext *ctx;
 	const Options *options;
+	bool streams;
 	bool holds;
 
 	Batch batch;
@@ -251,7 +252,7 @@ on_tick(Protocol *protocol)
 {
 	BatchProtocol *self = (BatchProtocol *) protocol;
 
-	if (self->ctx->update_progress != NULL &&
+	if (self->streams &&
 		TimestampDifferenceExceeds(self->sent_at, GetCurrentTimestamp(), MAX_SILENCE_MS))
 		send_batch(self, InvalidXLogRecPtr, false);
 }
@@ -292,6 +293,7 @@ batch_protocol_create(LogicalDecodingContext *ctx, const Options *options, bool 
 	};
 	self->ctx = ctx;
 	self->options = options;
+	self->streams = streaming;
 	self->holds = streaming && options->hold;
 	self->sent_at = GetCurrentTimestamp();
 	batch_init(&self->batch);

@@ -21,6 +21,10 @@ PG_MODULE_MAGIC;
 
 extern PGDLLEXPORT void _PG_output_plugin_init(OutputPluginCallbacks *callbacks);
 
+/* Tells this library from the original when it is installed as decoderbufs. */
+extern PGDLLEXPORT const bool pgsluice_reads_stored_options;
+const bool pgsluice_reads_stored_options = true;
+
 #define CHANGES_PER_TICK 128
 
 typedef struct Decoder
@@ -213,6 +217,12 @@ on_change(LogicalDecodingContext *ctx, ReorderBufferTXN *txn, Relation relation,
 	leave_scratch(decoder, caller);
 }
 
+static bool
+is_partitioned(Relation relation)
+{
+	return relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
+}
+
 /* The OIDs of the truncated tables that are partitioned and captured. */
 static List *
 captured_parents(Decoder *decoder, Relation relations[], int count)
@@ -221,29 +231,26 @@ captured_parents(Decoder *decoder, Relation relations[], int count)
 
 	for (int i = 0; i < count; i++)
 	{
-		if (relations[i]->rd_rel->relkind == RELKIND_PARTITIONED_TABLE &&
-			table_cache_get(decoder->tables, relations[i]) != NULL)
+		if (is_partitioned(relations[i]) && table_cache_get(decoder->tables, relations[i]) != NULL)
 			parents = lappend_oid(parents, RelationGetRelid(relations[i]));
 	}
 	return parents;
 }
 
-/* The WAL lists a partitioned table and all its partitions; the reader knows only one kind. */
 static bool
-truncate_is_implied(const Options *options, const Table *table, const List *parents)
+has_ancestor_among(const Table *table, const List *relids)
 {
 	ListCell *cell;
 
-	if (options->partition_names == PARTITION_NAMES_LEAF)
-		return table->is_partitioned;
 	foreach(cell, table->ancestors)
 	{
-		if (list_member_oid(parents, lfirst_oid(cell)))
+		if (list_member_oid(relids, lfirst_oid(cell)))
 			return true;
 	}
 	return false;
 }
 
+/* The WAL lists a partitioned table and all its partitions, but the reader knows only one kind. */
 static void
 on_truncate(LogicalDecodingContext *ctx, ReorderBufferTXN *txn, int count, Relation relations[],
 			ReorderBufferChange *logged)
@@ -251,17 +258,18 @@ on_truncate(LogicalDecodingContext *ctx, ReorderBufferTXN *txn, int count, Relat
 	Decoder *decoder = ctx->output_plugin_private;
 	MemoryContext caller = MemoryContextSwitchTo(decoder->scratch);
 	bool wanted = decoder->options->truncate && !decoder->origin_is_excluded;
-	List *parents = wanted ? captured_parents(decoder, relations, count) : NIL;
+	bool names_roots = decoder->options->partition_names == PARTITION_NAMES_ROOT;
+	List *parents = wanted && names_roots ? captured_parents(decoder, relations, count) : NIL;
 
 	for (int i = 0; i < count; i++)
 	{
 		Change change = {next_position(decoder, txn, logged->lsn), PGSLUICE__OP__TRUNCATE};
 
-		if (wanted)
+		if (wanted && (names_roots || !is_partitioned(relations[i])))
 			change.captured = table_cache_get(decoder->tables, relations[i]);
 		if (change.captured == NULL)
 			count_filtered(decoder, &change.position);
-		else if (!truncate_is_implied(decoder->options, change.captured->table, parents))
+		else if (!has_ancestor_among(change.captured->table, parents))
 			decoder->protocol->change(decoder->protocol, &change);
 	}
 	leave_scratch(decoder, caller);

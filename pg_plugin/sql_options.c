@@ -18,6 +18,7 @@
 PG_FUNCTION_INFO_V1(pgsluice_option_definitions);
 PG_FUNCTION_INFO_V1(pgsluice_check_option);
 PG_FUNCTION_INFO_V1(pgsluice_lock_options);
+PG_FUNCTION_INFO_V1(pgsluice_replaces_decoderbufs);
 PG_FUNCTION_INFO_V1(pgsluice_captured_tables);
 
 /* A pointer that is NULL makes an SQL NULL. */
@@ -98,6 +99,13 @@ pgsluice_lock_options(PG_FUNCTION_ARGS)
 {
 	stored_options_lock_for_change();
 	PG_RETURN_VOID();
+}
+
+PGDLLEXPORT Datum
+pgsluice_replaces_decoderbufs(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(load_external_function("decoderbufs", "pgsluice_reads_stored_options", false,
+										  NULL) != NULL);
 }
 
 static List *

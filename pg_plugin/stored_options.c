@@ -4,18 +4,17 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
+#include "access/htup_details.h"
 #include "access/table.h"
-#include "access/tableam.h"
 #include "catalog/dependency.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_extension.h"
 #include "commands/extension.h"
 #include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/snapmgr.h"
 
 #include "stored_options.h"
 
@@ -73,29 +72,27 @@ check_shape(TupleDesc shape)
 				errhint("Drop and create the extension, and set the options again."));
 }
 
+/* A catalog scan takes a fresh snapshot, whatever the transaction's isolation level is. */
 static List *
 scan_table(Relation table, const char *slot_name)
 {
-	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-	TableScanDesc scan = table_beginscan(table, snapshot, 0, NULL);
-	TupleTableSlot *row = table_slot_create(table, NULL);
+	SysScanDesc scan = systable_beginscan(table, InvalidOid, false, NULL, 0, NULL);
 	List *options = NIL;
+	HeapTuple row;
 
-	while (table_scan_getnextslot(scan, ForwardScanDirection, row))
+	while (HeapTupleIsValid(row = systable_getnext(scan)))
 	{
-		char *name;
-		char *value;
+		char *texts[COLUMN_COUNT];
+		bool is_null;
 
-		slot_getallattrs(row);
-		if (strcmp(TextDatumGetCString(row->tts_values[SLOT_COLUMN]), slot_name) != 0)
-			continue;
-		name = TextDatumGetCString(row->tts_values[NAME_COLUMN]);
-		value = TextDatumGetCString(row->tts_values[VALUE_COLUMN]);
-		options = lappend(options, makeDefElem(name, (Node *) makeString(value), -1));
+		for (int i = 0; i < COLUMN_COUNT; i++)
+			texts[i] =
+				TextDatumGetCString(heap_getattr(row, i + 1, RelationGetDescr(table), &is_null));
+		if (strcmp(texts[SLOT_COLUMN], slot_name) == 0)
+			options = lappend(options, makeDefElem(texts[NAME_COLUMN],
+												   (Node *) makeString(texts[VALUE_COLUMN]), -1));
 	}
-	ExecDropSingleTupleTableSlot(row);
-	table_endscan(scan);
-	UnregisterSnapshot(snapshot);
+	systable_endscan(scan);
 	return options;
 }
 

@@ -76,7 +76,6 @@ build_column(const FormData_pg_attribute *named, const FormData_pg_attribute *st
 	column->collation = stored->attcollation;
 	column->not_null = named->attnotnull;
 	column->is_virtual = attribute_is_virtual(stored);
-	value_type_init(&column->type, stored->atttypid, stored->atttypmod);
 	return column;
 }
 
@@ -103,7 +102,7 @@ add_columns(Table *table, TupleDesc stored, TupleDesc named)
 }
 
 static void
-exclude_columns(Table *table, const List *excluded)
+choose_columns(Table *table, const List *excluded)
 {
 	ListCell *cell;
 
@@ -112,8 +111,11 @@ exclude_columns(Table *table, const List *excluded)
 		Column *column = lfirst(cell);
 
 		column->is_excluded = list_member_ptr(excluded, column);
-		if (!column->is_excluded)
-			table->columns = lappend(table->columns, column);
+		/* Excluding a column must get a slot past a type whose library is gone. */
+		if (column->is_excluded)
+			continue;
+		value_type_init(&column->type, column->declared_type, column->declared_modifier);
+		table->columns = lappend(table->columns, column);
 	}
 }
 
@@ -151,7 +153,6 @@ table_build(Relation relation, const Options *options)
 	table->relid = relid;
 	table->ancestors = ancestors;
 	table->lineage = lineage;
-	table->is_partitioned = relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
 	table->named_relid = relid;
 	if (topmost > 0 && options->partition_names == PARTITION_NAMES_ROOT)
 	{
@@ -159,7 +160,7 @@ table_build(Relation relation, const Options *options)
 		table->partition = linitial(lineage);
 	}
 	add_shape(table, relation);
-	exclude_columns(table, table_matching_columns(table, options->exclude_columns));
+	choose_columns(table, table_matching_columns(table, options->exclude_columns));
 	table->hash_columns = table_matching_columns(table, options->hash_columns);
 	return table;
 }

@@ -18,7 +18,7 @@ typedef struct Column
 	Oid declared_type;
 	int32 declared_modifier;
 	Oid collation;
-	ValueType type;
+	ValueType type; /* not set for an excluded column */
 	bool not_null;
 	bool is_virtual;
 	bool is_excluded;
@@ -32,7 +32,6 @@ typedef struct Table
 	Oid relid;       /* the relation that holds the rows */
 	List *ancestors; /* OIDs, the parent first */
 	List *lineage;   /* "schema.name" of relid, and then of each ancestor */
-	bool is_partitioned;
 
 	Oid named_relid; /* the relation that lends its name and column order */
 	char *schema;

@@ -169,7 +169,7 @@ capture(TableCache *cache, Relation relation, const CapturedTable *previous)
 		return NULL;
 	captured = palloc0(sizeof(CapturedTable));
 	captured->table = table;
-	if (cache->options->hints && !table->is_partitioned)
+	if (cache->options->hints && relation->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
 		captured->hints = hints_plan(table, relation);
 	captured->prepared =
 		cache->protocol->prepare(cache->protocol, captured, previous ? previous->prepared : NULL);

@@ -42,6 +42,11 @@ SET search_path = pg_catalog, pg_temp
 LANGUAGE c AS 'MODULE_PATHNAME', 'pgsluice_lock_options';
 COMMENT ON FUNCTION pgsluice.lock_options IS 'internal';
 
+CREATE FUNCTION pgsluice.replaces_decoderbufs() RETURNS boolean
+SET search_path = pg_catalog, pg_temp
+LANGUAGE c AS 'MODULE_PATHNAME', 'pgsluice_replaces_decoderbufs';
+COMMENT ON FUNCTION pgsluice.replaces_decoderbufs IS 'internal';
+
 -- Whether the slot exists. One that this database's options cannot reach is an error.
 CREATE FUNCTION pgsluice.check_slot(slot text) RETURNS boolean
 SET search_path = pg_catalog, pg_temp
@@ -55,6 +60,11 @@ BEGIN
     ELSIF existing.plugin IS NULL OR existing.plugin NOT IN ('pgsluice', 'decoderbufs') THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('replication slot "%s" does not use the pgsluice plugin', slot);
+    ELSIF existing.plugin = 'decoderbufs' AND NOT pgsluice.replaces_decoderbufs() THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('replication slot "%s" uses the original decoderbufs', slot),
+            DETAIL = 'It would ignore the options, exclusions included.',
+            HINT = 'Install pgsluice under that name with "make install-decoderbufs".';
     ELSIF existing.database <> current_database() THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('replication slot "%s" belongs to another database', slot),
@@ -121,7 +131,8 @@ COMMENT ON FUNCTION pgsluice.reconnect IS
     'disconnect the reader of a slot, so that it comes back with the current options';
 
 REVOKE ALL ON FUNCTION pgsluice.check_option, pgsluice.lock_options, pgsluice.check_slot,
-    pgsluice.set_option, pgsluice.reset_option, pgsluice.reconnect FROM PUBLIC;
+    pgsluice.replaces_decoderbufs, pgsluice.set_option, pgsluice.reset_option, pgsluice.reconnect
+FROM PUBLIC;
 
 -- Slots and tables
 

@@ -1,5 +1,6 @@
 """With no options, the plugin writes what decoderbufs writes, and adds what that loses."""
 
+import psycopg
 import pytest
 
 from e2e.plugin.original import assert_same_writes, has_decoderbufs
@@ -132,3 +133,9 @@ def test_the_server_can_measure_the_readers_lag(db, slot):
     stream.confirm(end)
     lag = "SELECT flush_lag IS NOT NULL FROM pg_stat_replication WHERE pid = %s"
     assert wait_until(lambda: db.value(lag, stream.pid), "a sample of the lag")
+
+
+def test_no_option_can_be_stored_for_a_slot_that_would_ignore_it(db, original):
+    db.sql("CREATE EXTENSION pgsluice")
+    with pytest.raises(psycopg.Error, match="uses the original decoderbufs"):
+        original.set_option("exclude-tables", "*")

@@ -120,3 +120,19 @@ def test_a_fast_shutdown_ends_when_the_last_marker_is_confirmed(new_postgres):
     assert server.wait() == 0
     assert ids(stream.received) == [1]
     assert stream.received.progress >= stream.keepalive_lsn
+
+
+def test_without_holding_an_error_comes_after_all_that_precedes_it(db, slot):
+    db.sql("""CREATE TYPE broken;
+              CREATE FUNCTION broken_in(cstring) RETURNS broken LANGUAGE internal AS 'int4in';
+              CREATE FUNCTION broken_out(broken) RETURNS cstring LANGUAGE internal AS 'shell_out';
+              CREATE TYPE broken (INPUT = broken_in, OUTPUT = broken_out, LIKE = int4);
+              CREATE TABLE bad (id int, b broken)""")
+    commit_rows_singly(db, 3)
+    db.sql("INSERT INTO bad VALUES (4, '0')")
+    for hold, delivered in (("on", []), ("off", [1, 2, 3])):
+        stream = slot.stream(**BATCH, hold=hold)
+        with pytest.raises(psycopg.errors.FeatureNotSupported):
+            stream.read_until(lambda _: False)
+        assert ids(stream.received) == delivered
+    assert ids(slot.streamed_batches(exclude_columns="public.bad.b")) == [1, 2, 3, 4]

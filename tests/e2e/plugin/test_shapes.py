@@ -216,3 +216,9 @@ def test_decoding_waits_for_no_lock_on_a_user_table(db, slot):
     with db.connect() as blocker:
         blocker.execute("BEGIN; LOCK h; REINDEX TABLE h0")
         assert slot.streamed_batches(hash_columns="*.id").rows() == [{"id": 1}]
+
+
+def test_truncating_a_root_with_no_partitions_still_makes_an_entry(db, slot):
+    db.sql("CREATE TABLE p (id int) PARTITION BY LIST (id); TRUNCATE p")
+    received = slot.batches(partition_names="leaf")
+    assert (received.changes, len(received.transactions)) == ([], 1)

@@ -188,3 +188,11 @@ def test_a_char_with_its_high_bit_set_does_not_break_the_utf8(db, slot):
     assert change.op == Op.INSERT
     assert change.new["a"] in ("\\351", b"\xe9")
     assert tuple_values(slot.row_messages()[0].new_tuple) == change.new
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "America/Los_Angeles"])
+def test_the_ends_of_time_have_text_in_any_zone(db, slot, zone):
+    db.sql("""CREATE TABLE w AS
+              SELECT '{4714-11-24 00:00Z BC, 294276-12-31 23:59:59.999999Z}'::timestamptz[] AS a""")
+    db.sql(f"SET TimeZone = '{zone}'")
+    assert slot.batches().rows() == [{"a": db.value("SELECT a::text FROM w")}]
