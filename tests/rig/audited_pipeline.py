@@ -1,5 +1,7 @@
 """A pipeline that ships the table of rig.history, and can tell whether it kept its guarantee."""
 
+from confluent_kafka import KafkaException
+
 from rig import history
 from rig.database import Database
 from rig.history import Audit, Delivered
@@ -9,6 +11,7 @@ from rig.redis_server import Redis
 from rig.sandbox import Sandbox
 from rig.shipper import Settings
 from rig.topics import scan_topic
+from rig.waiting import wait_until
 
 PARTITIONS = 3
 
@@ -65,10 +68,26 @@ class AuditedPipeline(Pipeline):
     def log_end(self, topic: str | None = None) -> int:
         """How many offsets the topic has used, whether or not their records are committed."""
         name = topic or self.topic("t")
-        return sum(self.kafka.end_offsets(name, self.kafka.partition_count(name)))
+
+        def ends() -> list[int] | None:
+            try:
+                partitions = self.kafka.partition_count(name)
+                return self.kafka.end_offsets(name, partitions) if partitions else None
+            except KafkaException:
+                # A broker that is back from a fault refuses for a moment, while leaders change.
+                return None
+
+        return sum(wait_until(ends, f"the end of {name}"))
 
     def await_log(self, text: str, timeout_s: float = 30) -> None:
         self.shipper.wait_for(lambda: text in self.shipper.log(), f'"{text}" in the log', timeout_s)
+
+    def await_answers(self, seconds: float) -> None:
+        """Waits until the shipper has kept answering its present walsender for that long."""
+        reader, since = self.db.reader_pid(self.name), self.db.value("SELECT now()")
+        answered = """SELECT reply_time > %s + make_interval(secs => %s)
+            FROM pg_stat_replication WHERE pid = %s"""
+        self.shipper.wait_for(lambda: self.db.value(answered, since, seconds, reader), "answers")
 
     def crash(self) -> None:
         self.shipper.kill()

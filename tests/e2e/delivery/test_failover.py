@@ -48,14 +48,17 @@ def start_syncing_standby(sandbox, stream, primary):
 
 
 @transactions_are_slow
+@pytest.mark.parametrize("end", ["kill", pytest.param("freeze", marks=slow)])
 def test_the_new_primary_is_found_and_a_slot_copied_to_it_resumes(
-    stream_from, new_postgres, sandbox
+    stream_from, new_postgres, sandbox, end
 ):
     """The slot gets to the standby as Patroni takes it there: as a file, with a restart."""
     primary = new_postgres()
     stream = stream_from(primary)
     standby = start_standby(sandbox, primary)
-    stream.start(hosts(standby, primary))
+    # A frozen server accepts connections, so it is in the way only if it comes first.
+    order = (primary, standby) if end == "freeze" else (standby, primary)
+    stream.start(hosts(*order) | {"db.timeout_ms": 2000})
     stream.ship(stream.insert(10))
     stream.db.sql("CHECKPOINT")
     standby.catch_up()
@@ -66,7 +69,7 @@ def test_the_new_primary_is_found_and_a_slot_copied_to_it_resumes(
 
     stream.ship("UPDATE t SET v = 'before'")
     standby.catch_up()
-    primary.kill()
+    getattr(primary, end)()
     promote(stream, standby)
     stream.db.sql("UPDATE t SET v = 'after'")
     stream.assert_exact()

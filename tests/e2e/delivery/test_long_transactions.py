@@ -81,19 +81,27 @@ def test_deleting_five_million_excluded_rows_keeps_the_connection(stream_from, s
 
 
 @slow
-def test_a_stalled_broker_under_a_large_delete_keeps_the_connection(stream_from, server, kafka):
+@pytest.mark.timeout(900)
+def test_deleting_five_million_rows_through_a_stalled_broker_keeps_the_connection(
+    stream_from, server, kafka
+):
     stream = stream_from(server)
+    topic = stream.topic("big")
+    kafka.create_topic(topic, PARTITIONS)
+    stream.db.sql(f"CREATE TABLE big AS SELECT generate_series(1, {ROWS}) AS id")
+    stream.db.sql("ALTER TABLE big ADD PRIMARY KEY (id)")
     stream.start()
-    stream.ship(stream.insert(100_000), timeout_s=90)
+    stream.db.sql("DELETE FROM big")
+    stream.shipper.wait_for(lambda: stream.log_end(topic) > ROWS / 10, "records", 300, 0.1)
     kafka.brokers[0].freeze()
-    stream.db.sql("DELETE FROM t")
-    reader, since = stream.db.reader_pid(stream.name), stream.db.value("SELECT now()")
-    answered = "SELECT reply_time > %s + '7 s' FROM pg_stat_replication WHERE pid = %s"
-    stream.shipper.wait_for(lambda: stream.db.value(answered, since, reader), "two timeouts")
+    stream.await_answers(seconds=6.5)
     kafka.brokers[0].thaw()
+    stream.ship(timeout_s=300)
 
-    stream.assert_exact()
     assert_never_reconnected(stream, server)
+    assert stream.counters() == {"changes": ROWS, "records": 2 * ROWS}
+    assert stream.log_end(topic) >= 2 * ROWS
+    kafka.delete_topic(topic)
 
 
 @redis_only

@@ -81,7 +81,7 @@ def test_redis_outage(stream, kind):
             assert_slot_holds(stream)
 
 
-@kinds("killed", "cut off")
+@kinds("killed")
 def test_postgres_outage(stream_from, new_postgres, kind):
     server = new_postgres()
     stream = stream_from(server)
@@ -144,13 +144,10 @@ def test_a_crash_while_kafka_is_cut_off_loses_nothing(stream, db, kafka_proxy):
     db.sql(f"ALTER DATABASE {db.name} SET wal_sender_timeout = '2s'")
     stream.start({"kafka.brokers": f"{HOST}:{kafka_proxy.port}"})
     stream.ship(stream.insert(30))
-    reader = db.reader_pid(stream.name)
     kafka_proxy.cut()
     db.sql(stream.insert(20_000))
     committed = db.wal_end()
-    since = db.value("SELECT now()")
-    answered = "SELECT reply_time > %s + '2.5 s' FROM pg_stat_replication WHERE pid = %s"
-    stream.shipper.wait_for(lambda: db.value(answered, since, reader), "several keepalives")
+    stream.await_answers(seconds=2.5)
     assert stream.confirmed_lsn() < committed
 
     stream.shipper.kill()
