@@ -32,7 +32,10 @@ class SampleChange {
       column.name = field.name;
       column.type = field.type;
     }
-    change = {op, false, &table_, &commit_, {commit_.lsn, 0x7000'0000'0000'0001, 0}};
+    change.op = op;
+    change.table = &table_;
+    change.commit = &commit_;
+    change.position = {commit_.lsn, 0x7000'0000'0000'0001, 0};
     (op == Op::remove ? change.before : change.after) = add_row(fields);
     if (!old.empty()) change.before = add_row(old);
   }

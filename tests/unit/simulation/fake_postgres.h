@@ -179,12 +179,15 @@ class FakeSource final : public Source {
         ++batch_.filtered_changes;
         continue;
       }
-      const bool has_rows = !write.too_large && write.op != Op::truncate;
-      const bool has_old = has_rows && (write.op == Op::remove || write.old_id != write.id);
-      const bool has_new = has_rows && write.op != Op::remove;
-      changes_.push_back({write.op, write.too_large, &tables_.at(write.table), &transaction.commit,
-                          write.position, has_old ? row(write.old_id, 0) : nullptr,
-                          has_new ? row(write.id, write.padding_bytes) : nullptr});
+      Change& change = changes_.emplace_back();
+      change.op = write.op;
+      change.too_large = write.too_large;
+      change.table = &tables_.at(write.table);
+      change.commit = &transaction.commit;
+      change.position = write.position;
+      if (write.too_large || write.op == Op::truncate) continue;
+      if (write.op == Op::remove || write.old_id != write.id) change.before = row(write.old_id, 0);
+      if (write.op != Op::remove) change.after = row(write.id, write.padding_bytes);
     }
     transaction.changes = std::span(changes_).subspan(first);
   }

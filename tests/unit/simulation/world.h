@@ -60,6 +60,8 @@ class World final : private Connector {
 
   void run_process() {
     if (fate_.dice.one_in(mode_change_odds_)) {
+      // Transactions cannot fence an idempotent producer, so its last writes must have landed.
+      fate_.pass(late_write_time);
       config_.redis.enabled = !config_.redis.enabled;
       ++tally_.mode_changes;
     }
