@@ -99,8 +99,8 @@ static void
 send_message(RowProtocol *self, const Pgsluice__RowMessage *message)
 {
 	/*
-	 * After a restart Debezium fails on an LSN that it has not seen while finding its place, and
-	 * it does not look at operations that it does not know.  So those go out with none.
+	 * Debezium finds its place after a restart by the LSNs that it sees, and refuses one that it
+	 * did not note.  Operations that it does not know go out with none, and so cannot disturb it.
 	 */
 	bool stamp_lsn = !message->has_lsn;
 

@@ -103,8 +103,14 @@ stored_options_read(const char *slot_name)
 	Relation table;
 	List *options;
 
-	if (!OidIsValid(relid))
+	if (!OidIsValid(get_extension_oid(EXTENSION_NAME, true)))
 		return NIL;
+	/* Going on without the options would send what they exclude. */
+	if (!OidIsValid(relid))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("extension pgsluice is installed, but its table %s.%s is missing",
+					   EXTENSION_NAME, TABLE_NAME),
+				errhint("If the table or its schema was renamed, give it its name back."));
 	LockDatabaseObject(RelationRelationId, relid, 0, AccessShareLock);
 	table = table_open(relid, AccessShareLock);
 	check_shape(RelationGetDescr(table));

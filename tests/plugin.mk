@@ -46,12 +46,18 @@ stage-version-%: $(PG_DOWNLOADS)/%/bin/pg_config $(PG_DOWNLOADS)/%/include/xloca
 test-version-%: $(PG_DOWNLOADS)/%/bin/pg_config $(PG_DOWNLOADS)/%/include/xlocale.h
 	$(MAKE) test-plugin $(VERSION_ARGS)
 
-# The server is not instrumented, so it must be made to load the runtime. It frees little at exit.
-test-sanitizers: export SERVER_PRELOAD = $(shell $(CC) -print-file-name=libasan.so)
+# The server is not instrumented, so it is made to load the runtime, and it frees little at exit.
+# The runtime looks up swift_demangle as it starts. In Debian's postgres that happens inside a call
+# of bindtextdomain, where the message for a failed look-up deadlocks; hence the stand-in, in a
+# folder that the server's user can read.
 test-sanitizers: export ASAN_OPTIONS = detect_leaks=0:abort_on_error=1
 test-sanitizers: export UBSAN_OPTIONS = print_stacktrace=1:abort_on_error=1
 test-sanitizers: venv ## test the plugin under AddressSanitizer and UBSan
 	$(MAKE) stage BUILD=$(BUILD)/sanitizers \
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
-	BUILD=$(BUILD)/sanitizers $(PLUGIN_TESTS) -k 'not (debezium or memory or slow) or random_mix' \
-		$(PYTEST_ARGS)
+	folder=$$(mktemp -d) && trap 'rm -r $$folder' EXIT && \
+	echo 'char *swift_demangle(void) { return 0; }' | $(CC) -shared -xc -o $$folder/demangle.so - && \
+	chmod -R a+rX $$folder && \
+	SERVER_PRELOAD=$$($(CC) -print-file-name=libasan.so):$$folder/demangle.so \
+	BUILD=$(BUILD)/sanitizers \
+		$(PLUGIN_TESTS) -k 'not (debezium or memory or slow) or random_mix' $(PYTEST_ARGS)

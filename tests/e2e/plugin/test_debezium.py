@@ -116,7 +116,7 @@ def test_debezium_writes_the_same_records_across_restarts(sides, kafka):
         side.debezium.stop()
 
     # These come before the place where Debezium resumes, and it does not know them.
-    on_both("SELECT pg_logical_emit_message(false, 'p', 'outside')")
+    on_both("SELECT pg_logical_emit_message(false, 'p', 'outside') FROM generate_series(1, 2)")
     on_both("TRUNCATE keyless; SELECT pg_logical_emit_message(true, 'p', 'inside')")
     on_both("ALTER TABLE full_rows ADD later int; DELETE FROM full_rows")
     start()

@@ -77,7 +77,7 @@ def test_old_and_new_rows_above_a_gigabyte_do_not_stop_the_slot(db, slot):
         ({"max_row_size": "1000MB"}, [False, True, False]),
     ):
         assert [change.too_large for change in slot.streamed_batches(**options).changes] == marks
-    insert, update, _ = slot.row_messages()
+    _, insert, _, _, update, *_ = (RowMessage.FromString(m) for _, m in slot.streamed_writes())
     assert (insert.too_large, len(insert.new_tuple[2].datum_string)) == (False, 300_000_000)
     assert (update.too_large, update.new_tuple[0].datum_int32) == (True, 1)
 
@@ -117,22 +117,21 @@ def test_the_walsenders_memory_is_flat(db, slot, postgres, options, rows, tables
     db.sql("CREATE TABLE other (id bigint PRIMARY KEY, n numeric, j jsonb, v text)")
     stream, rounds, sizes, sent = slot.stream(**options), 5, [], 0
     log_size = len(postgres.log())
-    for _ in range(rounds):
+    for round_number in range(rounds):
         db.sql(f"""DO $$ BEGIN
             FOR i IN 1..{rows // rounds // 1000} LOOP
               INSERT INTO other SELECT i * 1000 + g, g, '[1]', 'v' FROM generate_series(0, 999) g;
               COMMIT;
             END LOOP;
             FOR i IN 1..{tables // rounds} LOOP
-              CREATE TABLE brief (a int, b numeric); INSERT INTO brief VALUES (1, 1); COMMIT;
-              DROP TABLE brief; COMMIT;
+              EXECUTE format('CREATE TABLE r{round_number}_%s AS SELECT 1 a, 2.5 b', i); COMMIT;
+              EXECUTE format('DROP TABLE r{round_number}_%s', i); COMMIT;
             END LOOP; END $$""")
         db.sql("TRUNCATE other")
-        db.sql("VACUUM pg_class, pg_type, pg_attribute, pg_depend")
         sent += drain(slot, stream, options.get("batch_protocol"))
         sizes.append(private_bytes(stream.pid))
     print(f"private kB of the walsender after each fifth: {[size // 1024 for size in sizes]}")
-    assert sent == 0 if "include_tables" in options else sent >= rows + tables
+    assert (sent == 0) if "include_tables" in options else (sent >= rows + tables)
     assert sizes[-1] - sizes[1] < MEGABYTE
     assert len(postgres.log()) - log_size < 20_000
 
@@ -168,6 +167,8 @@ def test_deleting_millions_of_excluded_rows_outlasts_the_sender_timeout(db, opti
     db.sql("CREATE TABLE t AS SELECT generate_series(1, 5000000) id")
     db.sql("ALTER TABLE t REPLICA IDENTITY FULL")
     db.sql(f"ALTER DATABASE {db.name} SET wal_sender_timeout = '1s'")
+    # The server answers nobody while it spills, which at the default size can take a second.
+    db.sql(f"ALTER DATABASE {db.name} SET logical_decoding_work_mem = '4MB'")
     slot = Slot(db)
     db.sql("DELETE FROM t")
     assert drain(slot, slot.stream(**options, exclude_tables="public.t"), options) == 0

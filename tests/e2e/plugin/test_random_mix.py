@@ -154,7 +154,9 @@ class Mix:
             action = f"ALTER {old} DROP DEFAULT, ALTER {old} TYPE text USING {old}::text"
         else:
             sample = table.columns[new] = self.rng.choice(SAMPLES)
-            action = f"ADD {new} {sample.type} DEFAULT {sample.literal(sample.edges[0])}"
+            # By way of text, because a default cannot be a constant of the type regrole.
+            default = f"{TEXT.literal(sample.edges[0])}::{sample.type}"
+            action = f"ADD {new} {sample.type} DEFAULT {default}"
         # These change rows without a row event, so the rows are written again, as a DBA would.
         self.db.sql(f"""ALTER TABLE {table.name} {action};
                         WITH gone AS (DELETE FROM {table.name} RETURNING *)

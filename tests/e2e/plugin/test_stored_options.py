@@ -62,6 +62,14 @@ def test_options_belong_to_one_slot_and_are_never_streamed(db, slot):
     assert [m.table for m in slot.row_messages()] == ["public.t", "public.other", "public.t"]
 
 
+@pytest.mark.usefixtures("backlog")
+def test_a_renamed_schema_stops_the_reader_instead_of_lifting_exclusions(db, slot):
+    slot.set_option("exclude-tables", "public.t")
+    db.sql("ALTER SCHEMA pgsluice RENAME TO elsewhere")
+    with pytest.raises(psycopg.errors.UndefinedTable, match="give it its name back"):
+        slot.stream()
+
+
 def test_a_lookalike_table_sets_no_option(db, slot):
     db.sql("""CREATE SCHEMA pgsluice;
               CREATE TABLE pgsluice.stored_options (slot_name text, name text, value text)""")
