@@ -5,7 +5,8 @@
 #   servers  build, and what throwaway PostgreSQL, Redis and Kafka need
 #   peers    servers, and the decoderbufs plugin to compare with
 #   lint     build, and the linters
-# No service is started or restarted, and no PostgreSQL cluster is created or upgraded.
+# No service is started or restarted, and no PostgreSQL cluster is created. An installed PostgreSQL
+# is upgraded only if apt needs that and MAY_UPGRADE_POSTGRES is set.
 set -euo pipefail
 
 readonly SERVICE_POLICY=/usr/sbin/policy-rc.d
@@ -75,6 +76,20 @@ find_missing() {
   done
 }
 
+# The newest headers would bring the newest server with them.
+match_headers_to_installed_server() {
+  local i server version
+  for i in "${!missing[@]}"; do
+    [[ ${missing[i]} == postgresql-server-dev-* ]] || continue
+    server=postgresql-${missing[i]##*-}
+    is_installed "$server" || continue
+    version=$(dpkg-query --show --showformat='${Version}' "$server")
+    if [[ $(apt-cache madison "${missing[i]}") == *" $version "* ]]; then
+      missing[i]+="=$version"
+    fi
+  done
+}
+
 # In apt's plan, an upgrade has the old version in brackets after the name.
 refuse_to_change_postgres() {
   local plan changes
@@ -136,7 +151,8 @@ if ((EUID != 0)) && ! command -v sudo >/dev/null; then
 fi
 as_root apt-get -qq update || echo "Going on with the package lists that could be read." >&2
 find_missing "$job"
-refuse_to_change_postgres
+match_headers_to_installed_server
+[[ -n ${MAY_UPGRADE_POSTGRES:-} ]] || refuse_to_change_postgres
 forbid_services_and_clusters
 as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
   apt-get -qq -o Dpkg::Use-Pty=0 --yes --no-install-recommends install "${missing[@]}"
