@@ -1,5 +1,6 @@
 #include "base/bytes.h"
 
+#include <fmt/core.h>
 #include <murmurhash.h>
 #include <simdjson.h>
 
@@ -8,6 +9,8 @@
 // Declared here because the headers of libpgcommon and libiberty redefine parts of the C library.
 extern "C" {
 uint32_t hash_bytes(const unsigned char* key, int size);
+uint64_t hash_bytes_extended(const unsigned char* key, int size, uint64_t seed);
+uint64_t hash_bytes_uint32_extended(uint32_t key, uint64_t seed);
 int pg_b64_encode(const char* source, int size, char* target, int room);
 unsigned int xcrc32(const unsigned char* bytes, int size, unsigned int init);
 }
@@ -23,6 +26,18 @@ const unsigned char* unsigned_data(std::string_view bytes) {
 
 uint32_t pg_hash_bytes(std::string_view bytes) {
   return hash_bytes(unsigned_data(bytes), static_cast<int>(bytes.size()));
+}
+
+uint64_t pg_hash_bytes(std::string_view bytes, uint64_t seed) {
+  return hash_bytes_extended(unsigned_data(bytes), static_cast<int>(bytes.size()), seed);
+}
+
+uint64_t pg_hash_uint32(uint32_t number, uint64_t seed) {
+  return hash_bytes_uint32_extended(number, seed);
+}
+
+std::string digest(std::string_view bytes) {
+  return fmt::format("{:016x}", pg_hash_bytes(bytes, 0));
 }
 
 uint32_t murmur3(std::string_view bytes, uint32_t seed) {

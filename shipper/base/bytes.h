@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/buffer.h"
@@ -15,9 +16,15 @@
 namespace pgsluice {
 
 uint32_t pg_hash_bytes(std::string_view bytes);
+// The seeded 64-bit forms that PARTITION BY HASH uses.
+uint64_t pg_hash_bytes(std::string_view bytes, uint64_t seed);
+uint64_t pg_hash_uint32(uint32_t number, uint64_t seed);
 uint32_t murmur3(std::string_view bytes, uint32_t seed);
 // Polynomial 0x04c11db7, not reflected, no final XOR.
 uint32_t crc32(std::string_view bytes, uint32_t init);
+
+// 16 hexadecimal digits, to tell whether two texts are the same.
+std::string digest(std::string_view bytes);
 
 void append_base64(Buffer& out, std::string_view bytes);
 bool is_utf8(std::string_view bytes);
@@ -31,6 +38,14 @@ std::optional<Number> parse_number(std::string_view text, Base... base) {
   const auto result = std::from_chars(text.data(), end, number, base...);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return number;
+}
+
+// For text that a server wrote.
+template <class Number>
+Number number_in(std::string_view text) {
+  const auto number = parse_number<Number>(text);
+  ensure(number.has_value(), "the server writes numbers in decimal");
+  return number.value_or(0);
 }
 
 template <class Number>

@@ -17,6 +17,10 @@ void write(Level level, std::string_view message);
 // The message, then the hint on a line of its own.
 void write(Level level, const Error& error);
 
+// On a terminal, a bar that is redrawn in place. In a log, a line now and then.
+void progress(std::string_view what, double share, std::string_view details);
+void end_progress();
+
 template <class... Args>
 void debug(fmt::format_string<Args...> format, Args&&... args) {
   write(Level::debug, fmt::format(format, std::forward<Args>(args)...));

@@ -26,6 +26,13 @@ inline std::string lower_case(std::string_view text) {
   return lower;
 }
 
+// For places that know no escape but the doubled quote.
+inline std::string in_quotes(std::string_view text, char quote) {
+  std::string result(1, quote);
+  for (const char c : text) result.append(c == quote ? 2 : 1, c);
+  return result + quote;
+}
+
 inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return lower_case(a) == lower_case(b);
 }

@@ -16,6 +16,7 @@ constexpr int64_t format_version = 1;
 constexpr std::string_view table_prefix = "about:";
 constexpr std::string_view head_name = "head";
 constexpr std::string_view offsets_prefix = "offsets:";
+constexpr std::array<std::string_view, 3> copy_states{"pending", "running", "done"};
 
 Error damaged(std::string_view name, std::string_view cause) {
   return {ErrorKind::permanent,
@@ -26,7 +27,7 @@ Error damaged(std::string_view name, std::string_view cause) {
 
 template <class T>
 T parsed(const std::optional<T>& value) {
-  if (!value) throw damaged(head_name, "a position or identifier is malformed");
+  if (!value) throw std::invalid_argument("a position or identifier is malformed");
   return *value;
 }
 
@@ -37,6 +38,47 @@ Json json_of(const std::optional<Position>& position) {
 std::optional<Position> position_of(const Json& json) {
   if (json.is_null()) return std::nullopt;
   return parsed(parse_position(json.get<std::string>()));
+}
+
+Json json_of(const CopyCursor& cursor) {
+  return {{"partition_oid", cursor.partition_oid}, {"order", cursor.order}, {"key", cursor.key}};
+}
+
+CopyCursor cursor_of(const Json& json) {
+  return {json.at("partition_oid"), json.at("order"), json.at("key")};
+}
+
+Json json_of(const Copy& copy) {
+  return {{"state", copy_states.at(static_cast<size_t>(copy.state))},
+          {"table_oid", copy.table_oid},
+          {"keyed", copy.keyed},
+          {"initial", copy.initial},
+          {"where", copy.where},
+          {"id", copy.id},
+          {"rows", copy.rows},
+          {"after", json_of(copy.after)},
+          {"through", copy.through ? json_of(*copy.through) : Json()},
+          {"until", format_lsn(copy.until)},
+          {"covers", copy.covers ? Json(copy.covers->text()) : Json()}};
+}
+
+Copy copy_of(const Json& json) {
+  const auto* state =
+      std::find(copy_states.begin(), copy_states.end(), json.at("state").get<std::string>());
+  if (state == copy_states.end()) throw std::invalid_argument("a copy's state is unknown");
+  Copy copy;
+  copy.state = static_cast<Copy::State>(state - copy_states.begin());
+  copy.table_oid = json.at("table_oid");
+  copy.keyed = json.at("keyed");
+  copy.initial = json.at("initial");
+  copy.where = json.at("where");
+  copy.id = json.at("id");
+  copy.rows = json.at("rows");
+  copy.after = cursor_of(json.at("after"));
+  if (!json.at("through").is_null()) copy.through = cursor_of(json.at("through"));
+  copy.until = parsed(parse_lsn(json.at("until").get<std::string>()));
+  if (!json.at("covers").is_null()) copy.covers.emplace(json.at("covers"));
+  return copy;
 }
 
 CheckpointHead head_of(const Json& json) {
@@ -64,6 +106,10 @@ CheckpointHead head_of(const Json& json) {
   head.diverged = json.at("diverged");
   head.stuck = position_of(json.at("stuck"));
   head.skip = position_of(json.at("skip"));
+  if (json.contains("survey")) {
+    head.newest_oid = json["survey"].at("newest_oid");
+    head.table_filter = json["survey"].at("filter");
+  }
   return head;
 }
 
@@ -73,15 +119,18 @@ auto read_entry(const std::string& name, const std::string& text, const Read& re
     return read(Json::parse(text));
   } catch (const Json::exception& error) {
     throw damaged(name, error.what());
+  } catch (const std::invalid_argument& error) {
+    throw damaged(name, error.what());
   }
 }
 
 }  // namespace
 
 Entry table_entry(const TableName& table, const TableMemory& memory) {
-  const Json json = {{"topics", memory.topics},
-                     {"shape", memory.shape},
-                     {"shape_position", format_position(memory.shape_position)}};
+  Json json = {{"topics", memory.topics},
+               {"shape", memory.shape},
+               {"shape_position", format_position(memory.shape_position)}};
+  if (memory.copy) json["copy"] = json_of(*memory.copy);
   return {std::string(table_prefix) + Json::array({table.schema, table.name}).dump(), json.dump()};
 }
 
@@ -104,6 +153,9 @@ Entry head_entry(const CheckpointHead& head) {
     json["position"] = format_position(head.mark->position);
     json["witness"] = {
         {"lsn", format_lsn(witness.lsn)}, {"xid", witness.xid}, {"time_us", witness.time_us}};
+  }
+  if (!head.table_filter.empty()) {
+    json["survey"] = {{"newest_oid", head.newest_oid}, {"filter", head.table_filter}};
   }
   return {std::string(head_name), json.dump()};
 }
@@ -133,7 +185,8 @@ std::optional<Checkpoint> decode(const Entries& entries) {
       read_entry(name, entry.second, [&](const Json& json) {
         const Json table = Json::parse(name.substr(table_prefix.size()));
         checkpoint.tables[{table.at(0), table.at(1)}] = {
-            json.at("topics"), json.at("shape"), parsed(position_of(json.at("shape_position")))};
+            json.at("topics"), json.at("shape"), parsed(position_of(json.at("shape_position"))),
+            json.contains("copy") ? std::optional(copy_of(json["copy"])) : std::nullopt};
       });
     }
   }

@@ -23,6 +23,11 @@ std::optional<CommandLine> parse_command_line(std::span<char*> arguments) {
   adopt->add_flag("--accept-gap", line.accept_gap, "Go on although changes may have been lost");
   CLI::App* skip = app.add_subcommand("skip", "Give up the change that stopped the stream");
   skip->add_option("POSITION", position, "As the error gave it")->required();
+  CLI::App* snapshot =
+      app.add_subcommand("snapshot", "Ask the running shipper to copy a table again");
+  snapshot->add_option("TABLE", line.table, "As schema.table")->required();
+  snapshot->add_option("--where", line.where, "Copy only the rows that meet this condition")
+      ->type_name("SQL");
 
   // CLI11 takes them last first, and knows no long option with a single dash.
   std::vector<std::string> words;
@@ -40,6 +45,7 @@ std::optional<CommandLine> parse_command_line(std::span<char*> arguments) {
   }
 
   if (adopt->parsed()) line.command = CommandLine::Command::adopt;
+  if (snapshot->parsed()) line.command = CommandLine::Command::snapshot;
   if (!skip->parsed()) return line;
   const auto parsed = parse_position(position);
   if (!parsed) {

@@ -10,12 +10,14 @@
 namespace pgsluice {
 
 struct CommandLine {
-  enum class Command { run, adopt, skip };
+  enum class Command { run, adopt, skip, snapshot };
 
   Command command = Command::run;
   std::string config_file = "/etc/pgsluice/pgsluice.toml";
   bool accept_gap = false;
   Position position;
+  std::string table;
+  std::string where;
 };
 
 // Empty once it has printed the help or the version. Throws a configuration Error.

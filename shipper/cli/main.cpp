@@ -13,6 +13,7 @@
 #include "pipeline/decisions.h"
 #include "pipeline/run.h"
 #include "script/lua_script.h"
+#include "source/postgres/copy_requests.h"
 
 namespace pgsluice {
 namespace {
@@ -44,6 +45,8 @@ void log_totals(const Counters& counters) {
   std::string totals = fmt::format("changes={} records={}", counters.changes, counters.records);
   for (const auto& [name, count] :
        {std::pair("filtered", counters.filtered),
+        {"copied_rows", counters.copied_rows},
+        {"left_to_copy", counters.left_to_copy},
         {"skipped_by_script", counters.skipped_by_script},
         {"skipped_by_operator", counters.skipped_by_operator},
         {"dead_letters", counters.dead_letters},
@@ -79,6 +82,9 @@ void execute(const CommandLine& line) {
       return adopt(environment, line.accept_gap);
     case CommandLine::Command::skip:
       return skip(environment, line.position);
+    case CommandLine::Command::snapshot:
+      send_copy_request(config, line.table, line.where);
+      return log::info("the shipper will copy {}; its log shows the progress", line.table);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "checkpoint/redis_store.h"
 #include "encode/json_encoder.h"
+#include "source/plugin/plugin_protocol.h"
 
 namespace pgsluice {
 
@@ -10,7 +11,7 @@ Servers::Servers(const Config& config) : config_(config) {
   check_kafka_options(config.kafka);
 }
 
-std::unique_ptr<Source> Servers::source() { return open_plugin_source(config_, plugin_lessons_); }
+std::unique_ptr<Source> Servers::source() { return open_server_source(config_, source_lessons_); }
 
 std::unique_ptr<Cluster> Servers::cluster() { return open_kafka_cluster(config_.kafka); }
 

@@ -3,7 +3,7 @@
 
 #include "pipeline/session.h"
 #include "sink/kafka.h"
-#include "source/plugin/plugin_source.h"
+#include "source/server_source.h"
 
 namespace pgsluice {
 
@@ -20,7 +20,7 @@ class Servers final : public Connector {
 
  private:
   const Config& config_;
-  PluginLessons plugin_lessons_;
+  SourceLessons source_lessons_;
   ProducerLessons producer_lessons_;
 };
 

@@ -28,11 +28,12 @@ struct DbConfig {
   Milliseconds timeout{};
 };
 
-enum class Plugin { automatic, pgsluice };
+enum class Plugin { automatic, pgsluice, pgoutput };
 
 struct SlotConfig {
   std::string name;
   Plugin plugin{};
+  std::string publication;
   Options options;
 };
 
@@ -43,6 +44,14 @@ struct TablesConfig {
 };
 
 enum class SnapshotMode { initial, never };
+
+struct SnapshotConfig {
+  SnapshotMode mode{};
+  int64_t max_rows_per_second = 0;
+  int64_t max_chunk_rows = 0;
+  Milliseconds scan_interval{};
+};
+
 enum class Partitioner { murmur2, pg_hash_bytes, pg_partition };
 
 struct KafkaConfig {
@@ -95,6 +104,7 @@ struct OutputConfig {
   Envelope envelope{};
   Values values{};
   Encoding encoding{};
+  bool whole_rows = false;
   std::string schema_topic;
 };
 
@@ -111,7 +121,7 @@ struct Config {
   DbConfig db;
   SlotConfig slot;
   TablesConfig tables;
-  SnapshotMode snapshot_mode{};
+  SnapshotConfig snapshot;
   KafkaConfig kafka;
   RedisConfig redis;
   ScriptConfig script;

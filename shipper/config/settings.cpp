@@ -26,6 +26,7 @@ constexpr int64_t day_ms = 86'400'000;
 
 std::vector<Setting> settings_of(Config& config) {
   DbConfig& db = config.db;
+  SnapshotConfig& snapshot = config.snapshot;
   KafkaConfig& kafka = config.kafka;
   RedisConfig& redis = config.redis;
   ScriptConfig& script = config.script;
@@ -49,8 +50,10 @@ std::vector<Setting> settings_of(Config& config) {
        "How long the server may stay silent before the shipper reconnects."},
 
       {"slot.name", &config.slot.name, "pgsluice", "The replication slot, made on the first run."},
-      {"slot.plugin", one_of(config.slot.plugin, {"auto", "pgsluice"}), "auto",
-       "The output plugin."},
+      {"slot.plugin", one_of(config.slot.plugin, {"auto", "pgsluice", "pgoutput"}), "auto",
+       "The output plugin. auto takes an existing slot's, else pgsluice if the server allows it."},
+      {"slot.publication", &config.slot.publication, "",
+       "The publication that pgoutput reads; the slot's name unless set."},
       {"slot.options", Map{&config.slot.options, '-'}, "", "Options for the plugin."},
 
       {"tables.include", List{&config.tables.include, true}, "",
@@ -60,8 +63,14 @@ std::vector<Setting> settings_of(Config& config) {
       {"tables.exclude_columns", List{&config.tables.exclude_columns, true}, "",
        "Patterns of schema.table.column to leave out. One that matches nothing is an error."},
 
-      {"snapshot.mode", one_of(config.snapshot_mode, {"initial", "never"}), "initial",
-       "Must be set to never: existing rows are not copied."},
+      {"snapshot.mode", one_of(snapshot.mode, {"initial", "never"}), "initial",
+       "Whether the rows that tables already have are copied."},
+      {"snapshot.max_rows_per_second", between(snapshot.max_rows_per_second, 0, 1'000'000'000), "0",
+       "A limit on copying; 0 is none."},
+      {"snapshot.max_chunk_rows", between(snapshot.max_chunk_rows, 1, 1'000'000), "100000",
+       "The most rows in one chunk. Size and time usually end it sooner."},
+      {"snapshot.scan_interval_ms", between(snapshot.scan_interval, 100, day_ms), "10000",
+       "How often to look for tables that newly match."},
 
       {"kafka.brokers", List{&kafka.brokers}, "127.0.0.1:9092", "Bootstrap servers."},
       {"kafka.topic_prefix", &kafka.topic_prefix, "",
@@ -102,6 +111,8 @@ std::vector<Setting> settings_of(Config& config) {
       {"output.values", one_of(output.values, {"readable"}), "readable",
        "How column values are written."},
       {"output.encoding", one_of(output.encoding, {"json"}), "json", "The format of records."},
+      {"output.whole_rows", &output.whole_rows, "false",
+       "Read unchanged TOAST values from the table. They may be newer than the change."},
       {"output.schema_topic", &output.schema_topic, "",
        "A topic that gets each table's description before its first row in a new shape."},
 

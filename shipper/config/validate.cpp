@@ -40,9 +40,6 @@ void validate(const Config& config) {
           "Use up to 63 lower-case letters, digits and underscores.");
   require(config.script.name.empty() || config.script.body.empty(),
           "script.name and script.body are both set", "Keep one of them.");
-  require(config.snapshot_mode == SnapshotMode::never,
-          R"(snapshot.mode is "initial", the default, but this version cannot copy existing rows)",
-          R"(Set mode = "never" under [snapshot] to stream only the changes made from now on.)");
 }
 
 }  // namespace pgsluice

@@ -13,7 +13,13 @@
 namespace pgsluice {
 namespace {
 
-char letter_of(Op op) { return "cudt"[static_cast<size_t>(op)]; }
+char letter_of(const Change& change) {
+  return change.op == Op::insert && change.copied != Copied::no
+             ? 'r'
+             : "cudt"[static_cast<size_t>(change.op)];
+}
+
+constexpr std::array<std::string_view, 4> snapshot_words{"false", "first", "true", "last"};
 
 bool is_flat_member(std::string_view name) {
   return name == "__op" || name == "__table" || name == "__unchanged";
@@ -70,8 +76,7 @@ class JsonEncoder final : public Encoder {
         source_start_(
             fmt::format(R"(,"source":{{"version":"{}","connector":"postgresql","name":{},"ts_ms":)",
                         PGSLUICE_VERSION, json_string(config.kafka.topic_prefix))),
-        source_database_(
-            fmt::format(R"(,"snapshot":"false","db":{},"sequence":"[\")", json_string(database))) {}
+        source_database_(fmt::format(R"(","db":{},"sequence":"[\")", json_string(database))) {}
 
   void set_time(WallTime now) override {
     const int64_t ns = std::chrono::nanoseconds(now.time_since_epoch()).count();
@@ -125,8 +130,12 @@ class JsonEncoder final : public Encoder {
   }
 
   void dead_letter_key(Buffer& out, const Change& change) override {
+    const std::string position =
+        change.copied == Copied::no
+            ? format_position(change.position)
+            : fmt::format("copy:{}:{}", change.copy_id, change.copy_ordinal + 1);
     out.append(fmt::format(R"({{"table":{},"position":"{}"}})", parts_of(*change.table).qualified,
-                           format_position(change.position)));
+                           position));
   }
 
   void dead_letter(Buffer& out, const Change& change, std::string_view cause,
@@ -134,7 +143,7 @@ class JsonEncoder final : public Encoder {
     constexpr size_t max_cause_bytes = 2000;
     dead_letter_key(out, change);
     out.truncate(out.size() - 1);
-    out.append(fmt::format(R"(,"op":"{}","cause":{})", letter_of(change.op),
+    out.append(fmt::format(R"(,"op":"{}","cause":{})", letter_of(change),
                            json_string(printable(cause.substr(0, max_cause_bytes)))));
     if (content >= DeadLetterContent::key) {
       out.append(R"(,"key":)");
@@ -164,7 +173,7 @@ class JsonEncoder final : public Encoder {
       rows_.append_edited(out, change.row());
     }
     out.append(R"("__op":")");
-    out.append(letter_of(change.op));
+    out.append(letter_of(change));
     out.append(R"(","__table":)");
     out.append(parts.qualified);
     out.append(',');
@@ -184,13 +193,14 @@ class JsonEncoder final : public Encoder {
     append_row(out, change.after != nullptr, [&] { rows_.append_edited(out, change.after); });
     append_source(out, change);
     out.append(R"(,"xmin":null,"origin":null,"origin_lsn":null},"transaction":null,"op":")");
-    out.append(letter_of(change.op));
+    out.append(letter_of(change));
     out.append(time_.view());
     rows_.append_unchanged(out, R"("unchanged":)", change.after);
   }
 
   void append_source(Buffer& out, const Change& change) {
-    if (*change.commit != commit_) describe(*change.commit);
+    if (*change.commit != commit_ || change.copied != copied_)
+      describe(*change.commit, change.copied);
     std::array<char, 20> digits{};
     const std::string_view lsn(
         digits.data(), std::to_chars(digits.begin(), digits.end(), change.position.lsn).ptr);
@@ -202,11 +212,14 @@ class JsonEncoder final : public Encoder {
     out.append(lsn);
   }
 
-  void describe(const Commit& commit) {
+  void describe(const Commit& commit, Copied copied) {
+    copied_ = copied;
     commit_ = commit;
     commit_start_.clear();
     commit_start_.append(source_start_);
     commit_start_.append_number(commit.time_us / 1000);
+    commit_start_.append(R"(,"snapshot":")");
+    commit_start_.append(snapshot_words.at(static_cast<size_t>(copied)));
     commit_start_.append(source_database_);
     commit_start_.append_number(commit.lsn);
     commit_start_.append(R"(\",\")");
@@ -217,7 +230,11 @@ class JsonEncoder final : public Encoder {
     commit_times_.append_number(commit.time_us);
     if (commit.time_us != 0) commit_times_.append("000");
     commit_xid_.clear();
-    commit_xid_.append_number(commit.xid);
+    if (copied == Copied::no) {
+      commit_xid_.append_number(commit.xid);
+    } else {
+      commit_xid_.append("null");
+    }
     commit_xid_.append(R"(,"lsn":)");
   }
 
@@ -228,6 +245,7 @@ class JsonEncoder final : public Encoder {
   Buffer time_;
   // The parts of `source` that all of a transaction's rows share.
   Commit commit_;
+  Copied copied_ = Copied::no;
   Buffer commit_start_;
   Buffer commit_times_;
   Buffer commit_xid_;

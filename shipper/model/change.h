@@ -1,6 +1,7 @@
 // Committed changes as a source yields them. All are views that last until its next read.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -44,18 +45,34 @@ struct Commit {
   friend bool operator==(const Commit&, const Commit&) = default;
 };
 
+// Where a row from a copy of its table lies in that copy. Its op is insert.
+enum class Copied : uint8_t { no, first, middle, last };
+
 struct Change {
   Op op = Op::insert;
+  Copied copied = Copied::no;
   bool too_large = false;  // The source left the rows out.
   const Table* table = nullptr;
   const Commit* commit = nullptr;
   Position position;
   const Row* before = nullptr;
   const Row* after = nullptr;
+  std::string_view copy_id{};
+  uint64_t copy_ordinal = 0;
 
   // The row that names and places the change: the old one for a delete. Null if it wasn't logged.
   const Row* row() const { return op == Op::remove ? before : after; }
 };
+
+// An old row is also logged under REPLICA IDENTITY FULL, so it does not prove a change.
+inline bool changes_key(const Change& change) {
+  if (change.op != Op::update || change.before == nullptr) return false;
+  return std::any_of(change.table->key.begin(), change.table->key.end(), [&](size_t column) {
+    const Value& before = change.before->values[column];
+    const Value& after = change.after->values[column];
+    return before.known() && after.known() && before != after;
+  });
+}
 
 // A transaction, or as much of it as one batch holds. It has no changes if all were filtered out.
 struct Transaction {

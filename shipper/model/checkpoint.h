@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/change.h"
+#include "model/copy.h"
 #include "model/identity.h"
 
 namespace pgsluice {
@@ -35,6 +36,9 @@ struct CheckpointHead {
   bool diverged = false;          // The server contradicted the witness.
   std::optional<Position> stuck;  // The change that stopped the stream.
   std::optional<Position> skip;   // The change that the operator gave up.
+  // From the last survey of the tables: the newest OID, and a digest of the patterns.
+  uint32_t newest_oid = 0;
+  std::string table_filter{};
 
   friend bool operator==(const CheckpointHead&, const CheckpointHead&) = default;
 };
@@ -46,6 +50,7 @@ struct TableMemory {
   std::set<std::string> topics;  // Where its rows have gone, which its truncates must reach.
   std::string shape;             // The description last sent to the schema topic, as a digest.
   Position shape_position;
+  std::optional<Copy> copy{};
 
   friend bool operator==(const TableMemory&, const TableMemory&) = default;
 };

@@ -7,7 +7,9 @@ namespace pgsluice {
 
 struct Counters {
   uint64_t changes = 0;  // Past the checkpoint and the filters.
+  uint64_t copied_rows = 0;
   uint64_t records = 0;
+  uint64_t left_to_copy = 0;  // Changes to a table with no key, whose copy shows their effect.
   uint64_t filtered = 0;
   uint64_t skipped_by_script = 0;
   uint64_t skipped_by_operator = 0;

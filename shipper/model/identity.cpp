@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -10,6 +12,7 @@ namespace pgsluice {
 namespace {
 
 constexpr uint32_t format_version = 1;
+constexpr std::string_view copy_label = "copy:";
 constexpr std::string_view output_letters = "srtkxe";  // In the order of Output.
 
 }  // namespace
@@ -20,10 +23,18 @@ IdentityFormat::IdentityFormat(const SourceId& source)
 
 void IdentityFormat::append(Buffer& out, const Identity& identity) const {
   out.append(prefix_);
-  append_position(out, identity.position);
+  if (identity.copy.empty()) {
+    append_position(out, identity.position);
+  } else {
+    out.append(copy_label);
+    out.append(identity.copy);
+  }
   out.append(';');
   out.append(output_letters[static_cast<size_t>(identity.output)]);
   out.append_number(identity.ordinal);
+  if (identity.copy.empty()) return;
+  out.append(';');
+  out.append(identity.row);
 }
 
 std::optional<Identity> IdentityFormat::parse(std::string_view header) const {
@@ -37,12 +48,16 @@ std::optional<Identity> IdentityFormat::parse(std::string_view header) const {
                 "Run the newer pgsluice that wrote them.");
   }
   header.remove_prefix(source_.size());
-  const auto position = parse_position(take_until(header, ';'));
-  if (!position || header.empty()) return std::nullopt;
-  const size_t output = output_letters.find(header.front());
-  const auto ordinal = parse_number<uint32_t>(header.substr(1));
+  const std::string_view place = take_until(header, ';');
+  const std::string_view copy =
+      place.starts_with(copy_label) ? place.substr(copy_label.size()) : "";
+  const auto position = copy.empty() ? parse_position(place) : Position();
+  const std::string_view which = copy.empty() ? std::exchange(header, {}) : take_until(header, ';');
+  if (!position || which.empty()) return std::nullopt;
+  const size_t output = output_letters.find(which.front());
+  const auto ordinal = parse_number<uint32_t>(which.substr(1));
   if (output == std::string_view::npos || !ordinal) return std::nullopt;
-  return Identity{*position, static_cast<Output>(output), *ordinal};
+  return Identity{*position, static_cast<Output>(output), *ordinal, copy, header};
 }
 
 }  // namespace pgsluice

@@ -14,6 +14,9 @@ namespace pgsluice {
 
 inline constexpr const char* identity_header = "pgsluice.id";
 
+// Without the key of a copied row.
+inline constexpr size_t max_identity_bytes = 256;
+
 struct SourceId {
   uint64_t system_id = 0;
   std::string slot;
@@ -28,6 +31,9 @@ struct Identity {
   Position position;
   Output output = Output::row;
   uint32_t ordinal = 0;  // Among the change's outputs of this kind.
+  // A copied row has these in place of a position: its copy, and its key as sent or "#ordinal".
+  std::string_view copy{};
+  std::string_view row{};
 
   friend std::strong_ordering operator<=>(const Identity&, const Identity&) = default;
 };

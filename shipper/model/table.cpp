@@ -2,6 +2,12 @@
 
 namespace pgsluice {
 
+Error excluded_key_error(const std::string& column) {
+  return {ErrorKind::configuration, "the excluded column " + column + " is part of the key",
+          "Without it, different rows would share a key. Stop excluding it, or overwrite it with a "
+          "hash in a script."};
+}
+
 Type type_of(uint32_t type_oid) {
   // The OIDs of built-in types are the same in every PostgreSQL version.
   switch (type_oid) {

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/error.h"
+
 namespace pgsluice {
 
 // What a value's bytes mean, whichever source they came from.
@@ -51,6 +53,8 @@ struct TableName {
   std::string qualified() const { return schema + '.' + name; }
   friend std::strong_ordering operator<=>(const TableName&, const TableName&) = default;
 };
+
+Error excluded_key_error(const std::string& column);
 
 class Table {
  public:

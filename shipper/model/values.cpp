@@ -40,19 +40,12 @@ void append_timetz(Buffer& out, std::string_view text) {
   if (text.find_last_of("+-") + 3 == text.size()) out.append(":00");
 }
 
-template <class Number>
-Number number_from(std::string_view text) {
-  const auto number = parse_number<Number>(text);
-  ensure(number.has_value(), "the server writes numbers in decimal");
-  return number.value_or(0);
-}
-
 // Whatever the locale's symbols and grouping, the digits are the count of minor units.
 int64_t money_from(std::string_view text) {
   std::string digits = text.find_first_of("-(") == std::string_view::npos ? "" : "-";
   std::copy_if(text.begin(), text.end(), std::back_inserter(digits),
                [](char c) { return c >= '0' && c <= '9'; });
-  return number_from<int64_t>(digits);
+  return number_in<int64_t>(digits);
 }
 
 void append_from_hex(Buffer& out, std::string_view text) {
@@ -97,12 +90,12 @@ void append_from_text(Buffer& out, Type type, std::string_view text) {
     case Type::boolean:
       return out.append(static_cast<char>(text == "t"));
     case Type::integer:
-      return append_big_endian(out, number_from<int64_t>(text));
+      return append_big_endian(out, number_in<int64_t>(text));
     case Type::oid:
-      return append_big_endian(out, number_from<uint32_t>(text));
+      return append_big_endian(out, number_in<uint32_t>(text));
     case Type::real:
       // A float4's shortest digits are also the shortest for the double nearest to them.
-      return append_big_endian(out, number_from<double>(text));
+      return append_big_endian(out, number_in<double>(text));
     case Type::money:
       return append_big_endian(out, money_from(text));
     case Type::date:

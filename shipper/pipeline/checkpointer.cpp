@@ -59,10 +59,16 @@ void Checkpointer::add_topic(Topic& topic) {
   write_and_wait();
 }
 
+// Kafka holds records that the checkpoint does not cover, and that read-back must find again.
+bool Checkpointer::must_keep_offsets(const Mark& mark) const {
+  return session_.read_back.last() > mark.position ||
+         (session_.journal.has_open_chunk() && (!transactional_ || !session_.read_back.empty()));
+}
+
 Checkpointer::Written Checkpointer::update_head() {
   Journal& journal = session_.journal;
   const Mark& mark = transactional_ ? session_.outbox.reached() : session_.outbox.ledger().safe();
-  if (session_.read_back.last() <= mark.position) {
+  if (!must_keep_offsets(mark)) {
     session_.read_back.clear();
     for (Topic& topic : session_.topics.all()) {
       if (std::exchange(topic.read_from_moved, false)) {
@@ -72,7 +78,7 @@ Checkpointer::Written Checkpointer::update_head() {
   }
   CheckpointHead& head = journal.head();
   head.mark = mark;
-  head.read_back = !transactional_ || session_.read_back.last().has_value();
+  head.read_back = !transactional_ || must_keep_offsets(mark);
   if (head.skip <= mark.position) head.skip.reset();
   return {mark, clock_.now(), session_.environment.counters.records};
 }
@@ -87,8 +93,16 @@ void Checkpointer::write_and_wait() {
   session_.outbox.drain();
 }
 
-void Checkpointer::catch_up() {
+void Checkpointer::write_ahead() {
+  if (!transactional_) write_and_wait();
+}
+
+void Checkpointer::await_receipts() {
   if (!transactional_) session_.outbox.drain();
+}
+
+void Checkpointer::catch_up() {
+  await_receipts();
   write_and_wait();
 }
 
@@ -157,7 +171,7 @@ void Checkpointer::refresh_topics() {
   session_.outbox.drain();
   session_.topics.refresh();
   refreshed_at_ = clock_.now();
-  if (transactional_ || session_.read_back.last()) return;
+  if (transactional_ || must_keep_offsets(session_.outbox.reached())) return;
 
   // All that was sent is safe, so read-back can skip whatever other producers have written.
   PartitionCounts named;
@@ -180,7 +194,7 @@ Milliseconds Checkpointer::patience() const {
 bool Checkpointer::close(Milliseconds limit) {
   if (!session_.outbox.drain_within(limit)) return false;
   store_ = topic_ = update_head();
-  session_.journal.head().read_back = session_.read_back.last().has_value();
+  session_.journal.head().read_back = must_keep_offsets(topic_.mark);
   session_.journal.write();
   if (!session_.outbox.drain_within(limit)) return false;
   durable_lsn_ = topic_.mark.position.commit_lsn;

@@ -23,6 +23,11 @@ class Checkpointer {
   void tick(bool idle);
   // Returns once both copies cover all that has been sent.
   void catch_up();
+  // What a copy needs around a chunk. A transaction holds both rows and cursor, and needs no wait.
+
+  void write_ahead();
+  void await_receipts();
+  void note_chunk_sent() { update_head(); }
   // Until this is called the slot stays where it is, so a later start can check the replay too.
   void allow_confirming() { may_confirm_ = true; }
 
@@ -44,6 +49,7 @@ class Checkpointer {
   void tick_with_store();
   void tick_with_transactions(bool idle);
   void refresh_topics();
+  bool must_keep_offsets(const Mark& mark) const;
   Written update_head();
   void write();
   void write_and_wait();

@@ -17,16 +17,6 @@ Announced& announced(const Table& table) {
   return table.derived<Announced>([] { return Announced(); });
 }
 
-// An old row is also logged under REPLICA IDENTITY FULL, so it does not prove a change.
-bool changes_key(const Change& change) {
-  if (change.op != Op::update || change.before == nullptr) return false;
-  return std::any_of(change.table->key.begin(), change.table->key.end(), [&](size_t column) {
-    const Value& before = change.before->values[column];
-    const Value& after = change.after->values[column];
-    return before.known() && after.known() && before != after;
-  });
-}
-
 }  // namespace
 
 Composer::Composer(Session& session, Script* script)
@@ -39,17 +29,13 @@ Composer::Composer(Session& session, Script* script)
       drafts_(session.server.source) {}
 
 const Drafts& Composer::compose(const Change& change) {
-  drafts_.clear();
+  drafts_.begin(change);
   if (change.too_large) [[unlikely]] {
     throw Error(ErrorKind::undeliverable, "the row is too large for the plugin to send",
                 "Exclude the large column, or raise max-row-size in [slot.options].");
   }
   if (!change.table->excluded_key_column.empty()) [[unlikely]] {
-    throw Error(
-        ErrorKind::configuration,
-        fmt::format("the excluded column {} is part of the key", change.table->excluded_key_column),
-        "Without it, different rows would share a key. Stop excluding it, or overwrite it with a "
-        "hash in a script.");
+    throw excluded_key_error(change.table->excluded_key_column);
   }
   if (change.op == Op::truncate) {
     add_truncate(change);
@@ -86,9 +72,9 @@ void Composer::add_row(const Change& change, Output output) {
   const auto add = [&](Topic& topic, int32_t chosen) {
     const int32_t partition = router_.partition_of(
         topic, chosen, change, key ? std::optional(drafts_.view(*key)) : std::nullopt);
-    drafts_.add(topic, partition, {change.position, output, ordinal}, key, value);
+    drafts_.add(topic, partition, output, ordinal, key, value);
     if (change.op == Op::remove && key) {
-      drafts_.add(topic, partition, {change.position, Output::tombstone, ordinal}, key, {});
+      drafts_.add(topic, partition, Output::tombstone, ordinal, key, {});
     }
     ++ordinal;
   };
@@ -125,32 +111,32 @@ void Composer::add_truncate(const Change& change) {
   for (Topic* topic : router_.topics_used_by(table)) {
     session_.topics.refresh(*topic);
     for (int32_t partition = 0; partition < topic->partitions; ++partition) {
-      drafts_.add(*topic, partition, {change.position, Output::truncate, ordinal++}, key, value);
+      drafts_.add(*topic, partition, Output::truncate, ordinal++, key, value);
     }
   }
   if (ordinal == 0) ++counters_.skipped_by_script;
 }
 
-void Composer::add_keyed(const std::string& topic_name, const Identity& identity, Drafts::Slice key,
+void Composer::add_keyed(const std::string& topic_name, Output output, Drafts::Slice key,
                          Drafts::Slice value) {
   Topic& topic = session_.topics.open(topic_name);
   const int32_t partition = session_.sink->partition_for(drafts_.view(key), topic.partitions);
-  drafts_.add(topic, partition, identity, key, value);
+  drafts_.add(topic, partition, output, 0, key, value);
 }
 
 const Drafts& Composer::dead_letter(const Change& change, const Error& cause) {
   const std::string& topic = config_.dead_letter.topic;
   const size_t room = session_.topics.open(topic).limits.max_record_bytes;
-  constexpr size_t identity_room = 256;
   // A row that was too large to deliver is often too large to report; then less of it goes.
   for (DeadLetterContent content = config_.dead_letter.content;;
        content = static_cast<DeadLetterContent>(static_cast<int>(content) - 1)) {
-    drafts_.clear();
+    drafts_.begin(change);
     const auto key = drafts_.slice([&](Buffer& out) { encoder_->dead_letter_key(out, change); });
     const auto value = drafts_.slice(
         [&](Buffer& out) { encoder_->dead_letter(out, change, cause.what(), content); });
-    if (key.size + value.size + identity_room <= room || content == DeadLetterContent::none) {
-      add_keyed(topic, {change.position, Output::dead_letter, 0}, key, value);
+    if (2 * key.size + value.size + max_identity_bytes <= room ||
+        content == DeadLetterContent::none) {
+      add_keyed(topic, Output::dead_letter, key, value);
       return drafts_;
     }
   }
@@ -158,16 +144,17 @@ const Drafts& Composer::dead_letter(const Change& change, const Error& cause) {
 
 const Drafts* Composer::description(const Change& change) {
   const Table& table = *change.table;
-  if (config_.output.schema_topic.empty() || announced(table).shape) return nullptr;
+  const bool has_shape = change.copied == Copied::no || change.op != Op::truncate;
+  if (config_.output.schema_topic.empty() || !has_shape || announced(table).shape) return nullptr;
   announced(table).shape = true;
-  drafts_.clear();
+  drafts_.begin(change);
   const auto key = drafts_.slice([&](Buffer& out) { encoder_->table_key(out, table); });
   const auto value = drafts_.slice([&](Buffer& out) { encoder_->description(out, table); });
-  const std::string_view text = drafts_.view(value);
-  const std::string shape = fmt::format("{:08x}{:08x}", murmur3(text, 0), pg_hash_bytes(text));
+  const std::string shape = digest(drafts_.view(value));
   const TableMemory& memory = session_.journal.memory_of(table.name);
-  if (memory.shape == shape || change.position <= memory.shape_position) return nullptr;
-  add_keyed(config_.output.schema_topic, {change.position, Output::schema, 0}, key, value);
+  const bool is_replay = change.copied == Copied::no && change.position <= memory.shape_position;
+  if (memory.shape == shape || is_replay) return nullptr;
+  add_keyed(config_.output.schema_topic, Output::schema, key, value);
   shape_ = shape;
   return &drafts_;
 }
@@ -175,7 +162,8 @@ const Drafts* Composer::description(const Change& change) {
 void Composer::remember_description(const Change& change) {
   TableMemory memory = session_.journal.memory_of(change.table->name);
   memory.shape = shape_;
-  memory.shape_position = change.position;
+  memory.shape_position =
+      change.copied == Copied::no ? change.position : session_.outbox.reached().position;
   session_.journal.remember(change.table->name, memory);
 }
 

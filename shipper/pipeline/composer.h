@@ -27,8 +27,7 @@ class Composer {
  private:
   void add_row(const Change& change, Output output);
   void add_truncate(const Change& change);
-  void add_keyed(const std::string& topic, const Identity& identity, Drafts::Slice key,
-                 Drafts::Slice value);
+  void add_keyed(const std::string& topic, Output output, Drafts::Slice key, Drafts::Slice value);
   void count_keyless_delete(const Table& table);
 
   Session& session_;

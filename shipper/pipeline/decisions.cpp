@@ -21,7 +21,8 @@ void forget_history(Journal& journal) {
   journal.head() = CheckpointHead();
   journal.head().epoch = old.head.epoch;
   for (const auto& [topic, offsets] : old.read_from) journal.set_read_from(topic, {});
-  for (const auto& [table, memory] : old.tables) journal.remember(table, {memory.topics, {}, {}});
+  for (const auto& [table, memory] : old.tables)
+    journal.remember(table, {memory.topics, {}, {}, {}});
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "model/change.h"
 #include "model/identity.h"
 #include "pipeline/topics.h"
 
@@ -22,7 +23,6 @@ class Drafts {
   struct Draft {
     Topic* topic = nullptr;
     int32_t partition = 0;
-    Identity identity;
     std::optional<Slice> key;
     std::optional<Slice> value;
     Slice header;
@@ -30,7 +30,8 @@ class Drafts {
 
   explicit Drafts(const SourceId& source) : format_(source) {}
 
-  void clear();
+  // Forgets the last change's records. `change` must outlive the new ones.
+  void begin(const Change& change);
 
   // The bytes that `write(Buffer&)` appends.
   template <class Write>
@@ -42,15 +43,18 @@ class Drafts {
   std::string_view view(const Slice& slice) const { return buffer_.view(slice.from, slice.size); }
 
   // Throws an undeliverable Error if the topic would reject the record.
-  void add(Topic& topic, int32_t partition, const Identity& identity, std::optional<Slice> key,
-           std::optional<Slice> value);
+  void add(Topic& topic, int32_t partition, Output output, uint32_t ordinal,
+           std::optional<Slice> key, std::optional<Slice> value);
 
   std::span<const Draft> all() const { return drafts_; }
   size_t bytes() const { return bytes_; }
   Record record(const Draft& draft) const;
 
  private:
+  Slice write_identity(Output output, uint32_t ordinal, const std::optional<Slice>& key);
+
   IdentityFormat format_;
+  const Change* change_ = nullptr;
   Buffer buffer_;
   std::vector<Draft> drafts_;
   size_t bytes_ = 0;

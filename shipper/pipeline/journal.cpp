@@ -94,6 +94,9 @@ bool Journal::load() {
   if (!checkpoint_.head.read_back) {
     for (auto& [topic, offsets] : checkpoint_.read_from) offsets.clear();
   }
+  for (const auto& [table, memory] : checkpoint_.tables) {
+    if (memory.copy && memory.copy->through) open_chunks_.insert(table);
+  }
   ++checkpoint_.head.epoch;
   const Entries wanted = encode(checkpoint_);
   if (store_ != nullptr) unwritten_to_store_ = missing_from(in_store, wanted);
@@ -115,9 +118,22 @@ void Journal::set_read_from(const std::string& topic, const std::vector<int64_t>
 
 const TableMemory& Journal::memory_of(const TableName& table) { return checkpoint_.tables[table]; }
 
+const TableMemory& Journal::memory_of(const Table& table) {
+  return *table.derived<const TableMemory*>([&] { return &memory_of(table.name); });
+}
+
 void Journal::remember(const TableName& table, const TableMemory& memory) {
+  has_unwritten_topics_ |= memory_of(table).topics != memory.topics;
   checkpoint_.tables[table] = memory;
+  open_chunks_.erase(table);
+  if (memory.copy && memory.copy->through) open_chunks_.insert(table);
   put(table_entry(table, memory));
+}
+
+void Journal::set_copy(const TableName& table, std::optional<Copy> copy) {
+  TableMemory memory = memory_of(table);
+  memory.copy = std::move(copy);
+  remember(table, memory);
 }
 
 void Journal::put_head() {
@@ -144,6 +160,7 @@ Ticket Journal::write() {
   for (const auto& [name, value] : std::exchange(unwritten_to_topic_, {})) {
     outbox_.send(topic, {0, name, value, {}});
   }
+  has_unwritten_topics_ = false;
   if (sink_.transactional()) outbox_.commit();
   if (announcement) {
     outbox_.drain();

@@ -27,7 +27,13 @@ class Journal {
   const Checkpoint& checkpoint() const { return checkpoint_; }
   void set_read_from(const std::string& topic, const std::vector<int64_t>& offsets);
   const TableMemory& memory_of(const TableName& table);
+  const TableMemory& memory_of(const Table& table);
   void remember(const TableName& table, const TableMemory& memory);
+  void set_copy(const TableName& table, std::optional<Copy> copy);
+  // Kafka may hold rows that lie past a copy's cursor.
+  bool has_open_chunk() const { return !open_chunks_.empty(); }
+  // A table's rows have gone to a topic that is new for it since the last write().
+  bool has_unwritten_topics() const { return has_unwritten_topics_; }
 
   void write_store();
   // Writes the store and sends to the topic, which has it once the ledger passes the returned
@@ -51,6 +57,8 @@ class Journal {
   Outbox& outbox_;
   Clock& clock_;
   Checkpoint checkpoint_;
+  std::set<TableName> open_chunks_;
+  bool has_unwritten_topics_ = false;
   Entries unwritten_to_store_;
   Entries unwritten_to_topic_;
   // What the store is told before this owner's first write to the topic; empty after it.

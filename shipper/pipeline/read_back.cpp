@@ -1,5 +1,7 @@
 #include "pipeline/read_back.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "pipeline/journal.h"
@@ -10,6 +12,10 @@ namespace {
 // A truncate goes to every partition. Any other record counts wherever it lies in its topic.
 int32_t scope_of(const Identity& identity, int32_t partition) {
   return identity.output == Output::truncate ? partition : -1;
+}
+
+std::string name_of_copied(const Identity& identity) {
+  return fmt::format("{};{};{}", identity.copy, static_cast<int>(identity.output), identity.row);
 }
 
 }  // namespace
@@ -37,11 +43,11 @@ Offsets ReadBack::load(const Offsets& from, const SourceId& source, const Positi
     next[topic] = starts;
   }
 
-  const IdentityFormat format(source);
+  format_ = IdentityFormat(source);
   for (bool first = true;; first = false) {
     bool found = false;
     cluster.read(next, to, Cluster::OpenTransaction::wait,
-                 [&](const StoredRecord& record) { found |= note(record, format, after); });
+                 [&](const StoredRecord& record) { found |= note(record, after); });
     if (!found && !first) break;
     // Records that have come since the first pass show a broker still busy with the dead producer.
     if (!first) clock.sleep(late_write_time);
@@ -51,15 +57,19 @@ Offsets ReadBack::load(const Offsets& from, const SourceId& source, const Positi
   return corrected;
 }
 
-bool ReadBack::note(const StoredRecord& record, const IdentityFormat& format,
-                    const Position& after) {
+bool ReadBack::note(const StoredRecord& record, const Position& after) {
   TopicRecords& topic = topics_.find(record.topic)->second;
   Partition& partition = topic.partitions.at(static_cast<size_t>(record.partition));
   partition.has_holes |= record.offset != partition.next_offset;
   partition.next_offset = record.offset + 1;
 
-  const auto identity = format.parse(record.identity);
-  if (!identity || identity->position <= after) return false;
+  const auto identity = format_.parse(record.identity);
+  if (!identity || (identity->copy.empty() && identity->position <= after)) return false;
+  empty_ = false;
+  if (!identity->copy.empty()) {
+    topic.copied.insert(name_of_copied(*identity));
+    return true;
+  }
   const int32_t scope = scope_of(*identity, record.partition);
   const Found& found = topic.found.emplace_back(identity->position, identity->output, scope);
   if (partition.has_holes && record.key) {
@@ -70,13 +80,14 @@ bool ReadBack::note(const StoredRecord& record, const IdentityFormat& format,
   return true;
 }
 
-bool ReadBack::holds(const std::string& topic, const Record& record,
-                     const Identity& identity) const {
+bool ReadBack::holds(const std::string& topic, const Record& record) const {
   const auto records = topics_.find(topic);
   if (records == topics_.end()) return false;
+  const Identity identity = format_.parse(record.identity).value_or(Identity());
+  if (!identity.copy.empty()) return records->second.copied.contains(name_of_copied(identity));
   const int32_t scope = scope_of(identity, record.partition);
   const Found wanted(identity.position, identity.output, scope);
-  const auto& [found, latest_after_hole, partitions] = records->second;
+  const auto& [found, latest_after_hole, partitions, copied] = records->second;
   if (std::binary_search(found.begin(), found.end(), wanted)) return true;
   if (!record.key || latest_after_hole.empty()) return false;
   const auto latest = latest_after_hole.find(Key(*record.key, scope));

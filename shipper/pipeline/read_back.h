@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <unordered_set>
 #include <vector>
 
 #include "base/clock.h"
@@ -23,8 +24,11 @@ class ReadBack {
 
   // The last position found. Until the checkpoint passes it, its offsets must stay where they are.
   const std::optional<Position>& last() const { return last_; }
-  bool holds(const std::string& topic, const Record& record, const Identity& identity) const;
-  void clear() { *this = ReadBack(); }
+  bool empty() const { return empty_; }
+  bool holds(const std::string& topic, const Record& record) const;
+  void clear() {
+    if (!topics_.empty()) *this = ReadBack();
+  }
 
  private:
   // A record within its topic. The ordinal plays no part, since a changed script shifts it.
@@ -41,12 +45,15 @@ class ReadBack {
     // Compaction removes a record for a later one with its key, and leaves a hole in the offsets.
     std::map<Key, Found> latest_after_hole;
     std::vector<Partition> partitions;
+    std::unordered_set<std::string> copied;
   };
 
-  bool note(const StoredRecord& record, const IdentityFormat& format, const Position& after);
+  bool note(const StoredRecord& record, const Position& after);
 
   std::map<std::string, TopicRecords, std::less<>> topics_;
   std::optional<Position> last_;
+  bool empty_ = true;
+  IdentityFormat format_{SourceId()};
 };
 
 }  // namespace pgsluice

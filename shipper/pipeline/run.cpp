@@ -10,11 +10,10 @@ using namespace std::chrono_literals;
 
 constexpr Milliseconds first_backoff = 100ms;
 constexpr Milliseconds max_backoff = 5s;
-// A stream that fails sooner than this is still in the same trouble.
+// A session that fails sooner than this is still in the same trouble.
 constexpr Milliseconds healthy_after = 10s;
 
-void run_session(const Environment& environment, Script* script, Stop& stop,
-                 std::optional<Instant>& streaming_since) {
+void run_session(const Environment& environment, Script* script, Stop& stop) {
   Session session(environment, Session::IfSlotIsActive::stand_by);
   if (script != nullptr) {
     script->start([&](std::string_view topic) { return session.topics.open(topic).partitions; });
@@ -23,7 +22,7 @@ void run_session(const Environment& environment, Script* script, Stop& stop,
   const Session::Taken taken = session.take();
   const Mark start = session.resume(taken);
   Stream stream(session, script, taken.slot.value_or(Slot()), start);
-  streaming_since = environment.clock.now();
+
   stop.needs_drain = true;
   stream.run(stop);
 }
@@ -32,16 +31,14 @@ void run_session(const Environment& environment, Script* script, Stop& stop,
 
 void run_pipeline(const Environment& environment, Script* script, Stop& stop) {
   for (Milliseconds backoff = first_backoff; !stop.requested;) {
-    std::optional<Instant> streaming_since;
+    const Instant began = environment.clock.now();
     try {
-      run_session(environment, script, stop, streaming_since);
+      run_session(environment, script, stop);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::transient) throw;
       if (stop.requested) return log::write(log::Level::warning, error);
       stop.needs_drain = false;
-      if (streaming_since && environment.clock.now() - *streaming_since >= healthy_after) {
-        backoff = first_backoff;
-      }
+      if (environment.clock.now() - began >= healthy_after) backoff = first_backoff;
       log::write(
           log::Level::warning,
           Error(error.kind(), fmt::format("{}; retrying in {} ms", error.what(), backoff.count()),

@@ -10,12 +10,8 @@ using namespace std::chrono_literals;
 // A slow script must not keep one batch from checkpoints for long.
 constexpr uint32_t changes_per_clock_reading = 16;
 constexpr Milliseconds max_time_between_ticks = 50ms;
+constexpr Milliseconds min_stream_turn = 20ms;
 constexpr Milliseconds failure_drain_limit = 2s;
-
-std::string describe(const Change& change) {
-  return fmt::format("table {} at position {}", change.table->name.qualified(),
-                     format_position(change.position));
-}
 
 }  // namespace
 
@@ -26,7 +22,12 @@ Stream::Stream(Session& session, Script* script, const Slot& slot, const Mark& s
       mark_(start),
       replay_(start, slot),
       checkpointer_(session, start),
-      composer_(session, script) {}
+      courier_(session, checkpointer_, script) {
+  if (Tables* tables = session.source->tables()) {
+    copier_.emplace(session, checkpointer_, courier_, *tables);
+    refiller_.emplace(session, *tables);
+  }
+}
 
 void Stream::run(const Stop& stop) {
   log::info(R"(streaming from {} on the slot "{}", with {})", format_position(mark_.position),
@@ -59,14 +60,28 @@ void Stream::step() {
   const Batch* batch = session_.source->read(0ms);
   if (batch == nullptr) {
     Outbox& outbox = session_.outbox;
-    checkpointer_.tick(caught_up_);
+    const bool copying = caught_up_ && copy();
+    checkpointer_.tick(caught_up_ && !copying);
+    if (copying) return;
     // With nothing more to come, a fuller batch is not worth waiting for.
     const bool awaiting = !outbox.ledger().empty() && !outbox.stalled();
     if (awaiting && caught_up_ && !outbox.has_uncommitted()) return outbox.collect(1ms);
-    batch = session_.source->read(std::min(checkpointer_.patience(), awaiting ? 5ms : 100ms));
+    batch = session_.source->read(std::min(
+        checkpointer_.patience(), awaiting || (copier_ && copier_->is_copying()) ? 5ms : 100ms));
     if (batch == nullptr) return;
   }
   handle(*batch);
+  // A stream that never pauses still leaves a copy half of the time, unless it is behind.
+  if (caught_up_ && session_.environment.clock.now() >= copy_turn_at_) copy();
+}
+
+bool Stream::copy() {
+  if (!copier_ || !replay_.passed()) return false;
+  Clock& clock = session_.environment.clock;
+  const Instant began = clock.now();
+  const bool more = copier_->step();
+  copy_turn_at_ = clock.now() + std::max<Instant::duration>(clock.now() - began, min_stream_turn);
+  return more;
 }
 
 void Stream::handle(const Batch& batch) {
@@ -74,7 +89,8 @@ void Stream::handle(const Batch& batch) {
   Instant ticked_at = clock.now();
   caught_up_ = batch.caught_up;
   counters_.filtered += batch.filtered_changes;
-  composer_.set_time(clock.wall_time());
+  courier_.set_time(clock.wall_time());
+  if (refiller_) refiller_->begin(batch);
   if (!batch.transactions.empty()) checkpointer_.check_ownership();
 
   for (const Transaction& transaction : batch.transactions) {
@@ -120,22 +136,14 @@ void Stream::handle(const Change& change) {
   const bool is_barrier = change.op == Op::truncate && !session_.sink->transactional();
   if (is_barrier) [[unlikely]]
     session_.outbox.drain();
-  CheckpointHead& head = session_.journal.head();
-  if (change.position == head.skip) [[unlikely]] {
+
+  if (change.position == session_.journal.head().skip) [[unlikely]] {
     ++counters_.skipped_by_operator;
     log::warning("skipped the change to {}, as pgsluice skip asked", describe(change));
+  } else if (copier_ && copier_->covers(change)) {
+    ++counters_.left_to_copy;
   } else {
-    try {
-      deliver(change);
-    } catch (const Error& error) {
-      if (error.kind() == ErrorKind::transient) throw;
-      head.stuck = change.position;
-      if (error.kind() != ErrorKind::undeliverable) throw error.within(describe(change));
-      throw Error(error.kind(), fmt::format("{}: {}", describe(change), error.what()),
-                  fmt::format("{} Nothing is lost by fixing it and starting again. To give this "
-                              "change up, run pgsluice skip {}",
-                              error.hint(), format_position(change.position)));
-    }
+    deliver(change);
   }
   ++counters_.changes;
   advance_to(change.position);
@@ -144,40 +152,16 @@ void Stream::handle(const Change& change) {
 }
 
 void Stream::deliver(const Change& change) {
-  if (const Drafts* description = composer_.description(change)) [[unlikely]] {
-    send(*description);
-    composer_.remember_description(change);
-    // It goes to another topic, so only its receipt puts it before the row.
-    session_.outbox.drain();
-  }
-  const Drafts* drafts = nullptr;
   try {
-    drafts = &composer_.compose(change);
+    courier_.deliver(refiller_ ? refiller_->complete(change) : change);
   } catch (const Error& error) {
-    const std::string& topic = session_.environment.config.dead_letter.topic;
-    if (error.kind() != ErrorKind::undeliverable || topic.empty()) throw;
-    drafts = &composer_.dead_letter(change, error);
-    // A fault that hits every row must not flood the log.
-    if (std::has_single_bit(++counters_.dead_letters)) {
-      log::warning("dead letter {} to {}: {}: {}", counters_.dead_letters, topic, describe(change),
-                   error.what());
-    }
-  }
-  send(*drafts);
-}
-
-void Stream::send(const Drafts& drafts) {
-  for (const Drafts::Draft& draft : drafts.all()) checkpointer_.name(*draft.topic);
-  session_.outbox.make_room(drafts.all().size(), drafts.bytes());
-  const ReadBack& read_back = session_.read_back;
-  for (const Drafts::Draft& draft : drafts.all()) {
-    const Record record = drafts.record(draft);
-    if (read_back.last() && read_back.holds(draft.topic->name, record, draft.identity)) {
-      ++counters_.records_found_in_kafka;
-    } else {
-      session_.outbox.send(*draft.topic, record);
-      ++counters_.records;
-    }
+    if (error.kind() == ErrorKind::transient) throw;
+    session_.journal.head().stuck = change.position;
+    if (error.kind() != ErrorKind::undeliverable) throw error.within(describe(change));
+    throw Error(error.kind(), fmt::format("{}: {}", describe(change), error.what()),
+                fmt::format("{} Nothing is lost by fixing it and starting again. To give this "
+                            "change up, run pgsluice skip {}",
+                            error.hint(), format_position(change.position)));
   }
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/stop.h"
-#include "pipeline/checkpointer.h"
-#include "pipeline/composer.h"
 #include "pipeline/continuity.h"
+#include "pipeline/copier.h"
+#include "pipeline/refiller.h"
 
 namespace pgsluice {
 
@@ -21,7 +21,7 @@ class Stream {
   void handle(const Batch& batch);
   void handle(const Change& change);
   void deliver(const Change& change);
-  void send(const Drafts& drafts);
+  bool copy();
   void advance_to(const Position& position);
   void require_same_history(bool same);
   void save_after_failure();
@@ -32,7 +32,10 @@ class Stream {
   Mark mark_;  // Everything up to here has been sent.
   ReplayCheck replay_;
   Checkpointer checkpointer_;
-  Composer composer_;
+  Courier courier_;
+  std::optional<Copier> copier_;
+  std::optional<Refiller> refiller_;
+  Instant copy_turn_at_;
   bool caught_up_ = false;
   uint32_t changes_since_tick_ = 0;
 };

@@ -194,7 +194,8 @@ void Arguments::push_meta_member(lua_State* lua, std::string_view name) {
   if (name == "lsn") return state_.push_unsigned(lua, change.position.lsn);
   if (name == "xid") return lua_pushnumber(lua, change.commit->xid);
   if (name == "commit_time") return state_.push_integer(lua, change.commit->time_us);
-  if (name == "snapshot") return lua_pushboolean(lua, 0);
+  if (name == "snapshot")
+    return lua_pushboolean(lua, static_cast<int>(change.copied != Copied::no));
   if (name == "old" && change.before != nullptr) {
     if (old_ == nullptr) {
       old_ = push_lazy(lua);

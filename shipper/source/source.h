@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "model/change.h"
 #include "model/server.h"
+#include "source/tables.h"
 
 namespace pgsluice {
 
@@ -13,7 +14,6 @@ class Source {
  public:
   virtual ~Source() = default;
 
-  // These work until the first read().
   virtual Server identify() = 0;
   virtual std::optional<Slot> slot() = 0;
   // Keeps other shippers from creating the slot at the same time.
@@ -24,6 +24,8 @@ class Source {
   // Takes the slot, which is the lock between shippers, and holds it until destroyed. From here
   // on the source answers the server by itself, however long the caller is busy.
   virtual void start() = 0;
+  // Lasts as long as the source. Null for one that has only a stream.
+  virtual Tables* tables() { return nullptr; }
   // Null if nothing came in time. The batch lasts until the next call.
   virtual const Batch* read(Milliseconds wait) = 0;
   // Throws if the slot is no longer held.

@@ -1,6 +1,8 @@
-"""Drains the same backlogs with pgsluice and with tuned Debezium, and checks what arrives.
+"""Ships the same rows with pgsluice and with tuned Debezium, and checks what arrives.
 
 The contestants `redis` and `transactions` are pgsluice's two modes, with default settings.
+The part `drain` reads our plugin, `pgoutput` drains `orders` without it, and `snapshot` copies
+`narrow` and `orders`.
 """
 
 import argparse
@@ -14,11 +16,11 @@ from bench.drain import drain
 from bench.latency import measure_latency
 from bench.report import Result
 from bench.walsender import OUTPUTS, decode, is_installed
-from bench.workloads import ORDERS, WORKLOADS
+from bench.workloads import NARROW, ORDERS, WORKLOADS
 from rig.sandbox import Sandbox, run_program
 from rig.topics import parse_json
 
-PARTS = ("drain", "walsender", "latency")
+PARTS = ("drain", "pgoutput", "snapshot", "walsender", "latency")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -66,7 +68,27 @@ def compare_drains(backlog: Backlog, options: argparse.Namespace) -> None:
     results = in_turns(
         options.contestants, options.repeats, lambda name: drain(backlog, CONTESTANTS[name])
     )
-    print(report.drain_table(backlog.workload.name, backlog.workload.rows, results))
+    print(report.drain_table(f"Draining `{backlog.workload.name}`", backlog.workload.rows, results))
+
+
+def compare_pgoutput_drains(backlog: Backlog, options: argparse.Namespace) -> None:
+    results = in_turns(
+        options.contestants,
+        options.repeats,
+        lambda name: drain(backlog, CONTESTANTS[name].from_pgoutput()),
+    )
+    task = f"Draining `{backlog.workload.name}` from pgoutput"
+    print(report.drain_table(task, backlog.workload.rows, results))
+
+
+def compare_snapshots(backlog: Backlog, options: argparse.Namespace) -> None:
+    backlog.settle()
+    results = in_turns(
+        options.contestants,
+        options.repeats,
+        lambda name: drain(backlog, CONTESTANTS[name], "snapshot"),
+    )
+    print(report.drain_table(f"Copying `{backlog.workload.name}`", backlog.workload.rows, results))
 
 
 def compare_plugins(backlog: Backlog, options: argparse.Namespace) -> None:
@@ -92,18 +114,26 @@ def main(sandbox: Sandbox) -> int:
     with arena.postgres.database() as db:
         print(f"{report.describe_machine()}, PostgreSQL {db.value('SHOW server_version')}")
 
-    drained = options.workloads if "drain" in options.parts else []
-    decoded = [ORDERS.name] if "walsender" in options.parts else []
-    for number, name in enumerate(dict.fromkeys([*drained, *decoded])):
+    # Each part with its workloads. Snapshots come last, since their VACUUM lengthens the backlog.
+    comparisons = {
+        "drain": (compare_drains, options.workloads),
+        "pgoutput": (compare_pgoutput_drains, [ORDERS.name]),
+        "walsender": (compare_plugins, [ORDERS.name]),
+        "snapshot": (
+            compare_snapshots,
+            [name for name in (NARROW.name, ORDERS.name) if name in options.workloads],
+        ),
+    }
+    chosen = [comparison for part, comparison in comparisons.items() if part in options.parts]
+    for number, name in enumerate(dict.fromkeys(name for _, names in chosen for name in names)):
         print(f"Filling {name} ...", file=sys.stderr, flush=True)
         with arena.backlog(WORKLOADS[name].scaled(options.scale)) as backlog:
-            if name in drained:
-                if number == 0:
-                    # Uncounted, so that the first contestant does not meet a cold broker.
-                    drain(backlog, CONTESTANTS[options.contestants[-1]])
-                compare_drains(backlog, options)
-            if name in decoded:
-                compare_plugins(backlog, options)
+            if number == 0 and set(options.parts) != {"walsender"}:
+                # Uncounted, so that the first contestant does not meet a cold broker.
+                drain(backlog, CONTESTANTS[options.contestants[-1]])
+            for compare, names in chosen:
+                if name in names:
+                    compare(backlog, options)
     if "latency" in options.parts:
         compare_latencies(arena, options)
     return 0

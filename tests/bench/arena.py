@@ -42,9 +42,7 @@ class Arena:
             db.sql(f"CREATE PUBLICATION {PUBLICATION} FOR TABLE t")
             db.sql("SELECT pg_create_logical_replication_slot(%s, 'pgoutput')", db.name)
             workload.fill(db)
-            # Leave nothing for the server or the kernel to write during a measurement.
-            db.sql("CHECKPOINT")
-            os.sync()
+            _write_out(db)
             yield Backlog(self, workload, db)
         self.postgres.drop_database(workload.name)
 
@@ -58,13 +56,24 @@ class Backlog:
     @contextmanager
     def lane(self, plugin: str) -> Iterator["Lane"]:
         """A copy of the slot, for one reader."""
+        with self.lane_without_slot() as lane:
+            copy = "SELECT pg_copy_logical_replication_slot(%s, %s, false, %s)"
+            self.db.sql(copy, self.db.name, lane.name, plugin)
+            yield lane
+
+    @contextmanager
+    def lane_without_slot(self) -> Iterator["Lane"]:
+        """For a reader that makes its own slot, and so has to copy the table."""
         name = f"lane{next(_lane_numbers)}"
-        copy = "SELECT pg_copy_logical_replication_slot(%s, %s, false, %s)"
-        self.db.sql(copy, self.db.name, name, plugin)
         with Sandbox() as sandbox:
             yield Lane(self.arena, self.db, name, sandbox)
         wait_until(lambda: self.db.reader_pid(name) is None, f"slot {name} to be released")
         self.db.sql("SELECT pg_drop_replication_slot(%s)", name)
+
+    def settle(self) -> None:
+        """Spares the table's first reader the work of setting its hint bits."""
+        self.db.sql("VACUUM ANALYZE t")
+        _write_out(self.db)
 
 
 @dataclass(frozen=True)
@@ -81,3 +90,15 @@ class Lane:
 
     def walsender_pid(self) -> int:
         return wait_until(lambda: self.db.reader_pid(self.name), f"a reader of slot {self.name}")
+
+    def server_pids(self) -> list[int]:
+        """The server's processes that work for the reader: its walsender and its sessions."""
+        others = """SELECT pid FROM pg_stat_activity
+                    WHERE datname = current_database() AND pid <> pg_backend_pid()"""
+        return [pid for (pid,) in self.db.sql(others)]
+
+
+def _write_out(db: Database) -> None:
+    """Leaves nothing for the server or the kernel to write during a measurement."""
+    db.sql("CHECKPOINT")
+    os.sync()

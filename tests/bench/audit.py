@@ -11,7 +11,7 @@ from rig.topics import parse_json, scan_topic
 _VALUE_STRIDE = 997
 
 
-def audit(lane: Lane, rows: int) -> Sequence[Sequence[int]]:
+def audit(lane: Lane, rows: int, op: str) -> Sequence[Sequence[int]]:
     """Returns, for each partition, the offsets of its rows."""
     columns = parse_json(lane.db.value("SELECT row_to_json(t)::text FROM t LIMIT 1")).keys()
     offsets = [array("q") for _ in range(PARTITIONS)]
@@ -21,9 +21,10 @@ def audit(lane: Lane, rows: int) -> Sequence[Sequence[int]]:
         copies[row_id] += 1
         offsets[message.partition() or 0].append(message.offset() or 0)
         if row_id % _VALUE_STRIDE == 1:
-            row = Event.of(parse_json(message.value() or b"")).row
-            if row["id"] != row_id or any(row.get(column) is None for column in columns):
-                raise AssertionError(f"{lane.topic} has {row} for row {row_id}")
+            event = Event.of(parse_json(message.value() or b""))
+            is_whole = all(event.row.get(column) is not None for column in columns)
+            if (event.op, event.row["id"]) != (op, row_id) or not is_whole:
+                raise AssertionError(f"{lane.topic} has {event} for row {row_id}")
 
     once, missing = copies.count(1, 1), copies.count(0, 1)
     if once != rows:

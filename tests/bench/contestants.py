@@ -1,14 +1,14 @@
 """The programs that carry a lane's slot to its topic."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from bench.arena import PUBLICATION, Lane
 from rig.process import Process
 from rig.shipper import Settings, minimal_settings
 
-Goal = Literal["throughput", "latency"]
+Goal = Literal["throughput", "latency", "snapshot"]
 
 
 class Contestant(Protocol):
@@ -17,6 +17,9 @@ class Contestant(Protocol):
 
     def prepare(self, lane: Lane, goal: Goal) -> Process:
         """Returns a process that is ready to start."""
+
+    def from_pgoutput(self) -> "Contestant":
+        """The same program, where the server has no plugin but its own."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,18 @@ class Pgsluice:
         arena = lane.arena
         redis = arena.redis if self.with_redis else None
         required = minimal_settings(lane.name, lane.db, arena.kafka, redis)
+        required["slot.plugin"] = self.plugin
+        if self.plugin == "pgoutput":
+            required["slot.publication"] = PUBLICATION
+        if goal == "snapshot":
+            required["snapshot.mode"] = "initial"
         shipper = lane.sandbox.shipper(required | self.settings | arena.shipper_settings)
-        if shipper.run_to_end("adopt") != 0:
+        if goal != "snapshot" and shipper.run_to_end("adopt") != 0:
             raise RuntimeError(f"pgsluice did not adopt the slot:\n{shipper.log()}")
         return shipper
+
+    def from_pgoutput(self) -> Contestant:
+        return replace(self, plugin="pgoutput")
 
 
 _DEBEZIUM_JAVA = ("-Xms2g", "-Xmx2g", "-XX:+UseParallelGC")
@@ -54,8 +65,10 @@ _DEBEZIUM_TUNING = {
     "producer.override.enable.idempotence": "true",
     "producer.override.max.in.flight.requests.per.connection": 5,
 }
-_DEBEZIUM_WAITS: Mapping[Goal, Mapping[str, object]] = {
-    "throughput": {"poll.interval.ms": 10, "producer.override.linger.ms": 50},
+_DEBEZIUM_BATCHING = {"poll.interval.ms": 10, "producer.override.linger.ms": 50}
+_DEBEZIUM_GOALS: Mapping[Goal, Mapping[str, object]] = {
+    "throughput": _DEBEZIUM_BATCHING,
+    "snapshot": {**_DEBEZIUM_BATCHING, "snapshot.mode": "initial"},
     "latency": {"poll.interval.ms": 1, "producer.override.linger.ms": 0},
 }
 
@@ -67,8 +80,11 @@ class TunedDebezium:
     plugin: str = "pgoutput"
 
     def prepare(self, lane: Lane, goal: Goal) -> Process:
-        settings = {"plugin.name": self.plugin, **_DEBEZIUM_TUNING, **_DEBEZIUM_WAITS[goal]}
+        settings = {"plugin.name": self.plugin, **_DEBEZIUM_TUNING, **_DEBEZIUM_GOALS[goal]}
         return lane.sandbox.debezium(lane.name, lane.db, lane.arena.kafka, settings, _DEBEZIUM_JAVA)
+
+    def from_pgoutput(self) -> Contestant:
+        return self
 
 
 _ROUTING_SCRIPT = """
@@ -86,7 +102,10 @@ class ScriptedPgsluice:
 
     def prepare(self, lane: Lane, goal: Goal) -> Process:
         script = {"script.body": _ROUTING_SCRIPT, "script.extra.topic": lane.topic}
-        return Pgsluice(with_redis=True, settings=script).prepare(lane, goal)
+        return Pgsluice(with_redis=True, settings=script, plugin=self.plugin).prepare(lane, goal)
+
+    def from_pgoutput(self) -> Contestant:
+        return replace(self, plugin="pgoutput")
 
 
 # The one that ratios are taken against.

@@ -1,4 +1,4 @@
-"""How fast a contestant drains a backlog, and at what cost.
+"""How fast a contestant drains a backlog or copies its table, and at what cost.
 
 Progress is what a read_committed consumer could see. While the clock runs, only the topic's end
 offsets are asked for, and often only near the two moments that count.
@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from bench.arena import PARTITIONS, Backlog, Lane
 from bench.audit import audit
-from bench.contestants import Contestant
-from bench.usage import cpu_seconds, peak_memory_mb
+from bench.contestants import Contestant, Goal
+from bench.usage import CpuMeter, peak_memory_mb
 from rig.process import Process
 
 # The rows before the clock starts, which give a JVM time to warm up.
@@ -28,7 +28,7 @@ _PATIENCE_S = 120
 class Drain:
     rows_per_s: float
     cpu_us_per_row: float
-    walsender_us_per_row: float
+    server_us_per_row: float
     broker_us_per_row: float
     peak_mb: float
     # What the measuring itself took, as a share of one core.
@@ -39,22 +39,24 @@ class Drain:
 class _Sample:
     time_s: float
     end_offsets: Sequence[int]
-    # Of the contestant, its walsender and the broker.
+    # Of the contestant, its PostgreSQL processes and the broker.
     cpu_s: Sequence[float]
     observer_cpu_s: float
 
 
-def drain(backlog: Backlog, contestant: Contestant) -> Drain:
+def drain(backlog: Backlog, contestant: Contestant, goal: Goal = "throughput") -> Drain:
     rows = backlog.workload.rows
     kafka = backlog.arena.kafka
-    with backlog.lane(contestant.plugin) as lane:
+    copies = goal == "snapshot"
+    with backlog.lane_without_slot() if copies else backlog.lane(contestant.plugin) as lane:
         kafka.create_topic(lane.topic, PARTITIONS, {"file.delete.delay.ms": "0"})
-        process = contestant.prepare(lane, "throughput")
-        process.start()
+        process = contestant.prepare(lane, goal)
+        # Debezium is not ready, in that it holds no slot, until its snapshot is over.
+        process.spawn()
         samples = _watch(lane, process, rows)
         peak_mb = peak_memory_mb(process.pid)
         process.stop()
-        offsets = audit(lane, rows)
+        offsets = audit(lane, rows, "r" if copies else "c")
         kafka.delete_topic(lane.topic)
 
     # Transaction markers take offsets too, so only now is it known how many rows a sample saw.
@@ -68,19 +70,19 @@ def drain(backlog: Backlog, contestant: Contestant) -> Drain:
 
     timed_rows = rows - rows_before
     elapsed_s = last.time_s - first.time_s
-    own, walsender, broker = (
+    own, server, broker = (
         (after - before) * 1e6 / timed_rows
         for before, after in zip(first.cpu_s, last.cpu_s, strict=True)
     )
     observer_load = (last.observer_cpu_s - first.observer_cpu_s) / elapsed_s
-    return Drain(timed_rows / elapsed_s, own, walsender, broker, peak_mb, observer_load)
+    return Drain(timed_rows / elapsed_s, own, server, broker, peak_mb, observer_load)
 
 
 def _watch(lane: Lane, process: Process, rows: int) -> list[_Sample]:
     """Takes a sample whenever the topic has grown, until it is long enough and at rest."""
     kafka = lane.arena.kafka
     samples: list[_Sample] = []
-    pids: list[int] = []
+    meters: list[CpuMeter] = []
     length = 0
     grown_at = time.monotonic()
     while True:
@@ -91,8 +93,11 @@ def _watch(lane: Lane, process: Process, rows: int) -> list[_Sample]:
         if sum(end_offsets) > length:
             length, grown_at = sum(end_offsets), now
             # Not earlier, because Debezium reconnects once before its first row.
-            pids = pids or [process.pid, lane.walsender_pid(), kafka.brokers[0].pid]
-            cpu_s = [cpu_seconds(pid) for pid in pids]
+            meters = meters or [
+                CpuMeter(pids)
+                for pids in ([process.pid], lane.server_pids(), [kafka.brokers[0].pid])
+            ]
+            cpu_s = [meter.seconds() for meter in meters]
             samples.append(_Sample(now, end_offsets, cpu_s, time.process_time()))
         elif length >= rows and now - grown_at > _QUIET_S:
             return samples

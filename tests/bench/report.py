@@ -28,18 +28,18 @@ def describe_machine() -> str:
     return f"{len(os.sched_getaffinity(0))} cores ({next(models, os.uname().machine)})"
 
 
-def drain_table(workload: str, rows: int, results: Mapping[str, Drain]) -> str:
+def drain_table(task: str, rows: int, results: Mapping[str, Drain]) -> str:
     baseline = results.get(BASELINE)
     return _table(
-        f"Draining `{workload}`, {rows:,} rows; CPU in microseconds per row",
-        ["", "rows/s", "x Debezium", "own CPU", "walsender", "broker", "peak MB", "observer"],
+        f"{task}, {rows:,} rows; CPU in microseconds per row",
+        ["", "rows/s", "x Debezium", "own CPU", "server", "broker", "peak MB", "observer"],
         (
             [
                 name,
                 f"{result.rows_per_s:,.0f}",
                 _ratio(result.rows_per_s, baseline.rows_per_s if baseline else None),
                 f"{result.cpu_us_per_row:.2f}",
-                f"{result.walsender_us_per_row:.2f}",
+                f"{result.server_us_per_row:.2f}",
                 f"{result.broker_us_per_row:.2f}",
                 f"{result.peak_mb:,.0f}",
                 f"{result.observer_load:.1%}",

@@ -1,5 +1,7 @@
 """What a process has used so far, by the kernel's account."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -8,6 +10,19 @@ import psutil
 def cpu_seconds(pid: int) -> float:
     times = psutil.Process(pid).cpu_times()
     return times.user + times.system
+
+
+class CpuMeter:
+    """Sums over processes that may end. One that has ended counts as it was last seen."""
+
+    def __init__(self, pids: Iterable[int]) -> None:
+        self._seconds = dict.fromkeys(pids, 0.0)
+
+    def seconds(self) -> float:
+        for pid in self._seconds:
+            with suppress(psutil.NoSuchProcess):
+                self._seconds[pid] = cpu_seconds(pid)
+        return sum(self._seconds.values())
 
 
 def peak_memory_mb(pid: int) -> float:

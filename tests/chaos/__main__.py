@@ -8,6 +8,7 @@ from functools import partial
 
 from chaos.run import run_chaos
 from rig.audited_pipeline import AuditedPipeline
+from rig.checkpoint import checkpoint_topic
 from rig.proxied_kafka import proxied_kafka
 from rig.sandbox import Sandbox, run_program
 
@@ -20,6 +21,16 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="to repeat a run")
     parser.add_argument("--mode", choices=MODES, help="default: one after the other")
     return parser.parse_args()
+
+
+def explain(stream: AuditedPipeline) -> None:
+    """Prints what shows why delivery has not resumed, before the servers are gone."""
+    for process in (stream.shipper, *stream.kafka.brokers):
+        print(f"The log of {process} ends:\n{process.log()[-4000:]}", file=sys.stderr)
+    topic = checkpoint_topic(stream)
+    [end] = stream.kafka.end_offsets(topic, 1)
+    [stable] = stream.kafka.end_offsets(topic, 1, "read_committed")
+    print(f"{topic} ends at {end}; no transaction is open before {stable}", file=sys.stderr)
 
 
 def main(arguments: argparse.Namespace, sandbox: Sandbox) -> int:
@@ -37,7 +48,7 @@ def main(arguments: argparse.Namespace, sandbox: Sandbox) -> int:
                     stream, postgres, kafka_proxy, arguments.faults, arguments.seed, report
                 )
             except Exception:
-                print(f"The shipper's log ends:\n{stream.shipper.log()[-4000:]}", file=sys.stderr)
+                explain(stream)
                 raise
             postgres.stop()
             faults += audit.faults

@@ -3,6 +3,7 @@
 #include "checks.h"
 #include "model/topic_name.h"
 #include "source/postgres/catalog.h"
+#include "source/postgres/patterns.h"
 
 namespace pgsluice::test {
 namespace {
@@ -41,13 +42,13 @@ TEST_CASE("names: synchronous_standby_names is read as PostgreSQL reads it") {
   CHECK_FALSE(names_standby("2 (a, b)", "2"));
 }
 
-TEST_CASE("names: a pattern becomes an anchored regular expression") {
-  CHECK(regex_of("public.t?_*") == R"(^public\.t.\_.*$)");
-  CHECK(regex_of(R"(a\*b+(c))") == R"(^a\*b\+\(c\)$)");
-  CHECK(regex_of(R"(\d\)") == R"(^d\\$)");
-  CHECK(regex_of("re:a|b") == "^(?:a|b)$");
-  CHECK(regex_of("re:(?i)a|b") == "(?i)^(?:a|b)$");
-  CHECK(regex_of("re:(?:a)b") == "^(?:(?:a)b)$");
+TEST_CASE("names: a glob becomes a LIKE pattern, and a regular expression is anchored") {
+  CHECK(like_of("public.t?_*") == R"(public.t_\_%)");
+  CHECK(like_of(R"(a\*b+(c)%)") == R"(a*b+(c)\%)");
+  CHECK(like_of(R"(\d\)") == R"(d\\)");
+  CHECK(anchored("a|b") == "^(?:a|b)$");
+  CHECK(anchored("(?i)a|b") == "(?i)^(?:a|b)$");
+  CHECK(anchored("(?:a)b") == "^(?:(?:a)b)$");
 }
 
 }  // namespace

@@ -14,11 +14,13 @@ namespace {
 using namespace std::chrono_literals;
 using PgHandle = Handle<PGconn, PQfinish>;
 
-// The text of values must not depend on the role's or the server's settings.
+// Neither the text of values nor the life of a copy may depend on the role's or server's settings.
 constexpr const char* session_settings =
     "SET DateStyle = ISO; SET IntervalStyle = iso_8601; SET TimeZone = UTC; "
     "SET extra_float_digits = 3; SET bytea_output = hex; SET search_path = pg_catalog; "
-    "SET quote_all_identifiers = off; SET statement_timeout = 0; SET lock_timeout = 0";
+    "SET quote_all_identifiers = off; SET statement_timeout = 0; SET lock_timeout = 0; "
+    "SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0; SET jit = off; "
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout'";
 
 // Calls one of the libpq functions that take keywords and values.
 template <class Function>
@@ -32,6 +34,15 @@ auto with_parameters(Function* function, const ConnectionParameters& parameters)
   keywords.push_back(nullptr);
   values.push_back(nullptr);
   return function(keywords.data(), values.data(), 0);
+}
+
+template <class Escape>
+std::string escaped(Escape* escape, PGconn* connection, std::string_view text) {
+  const Handle<char, PQfreemem> result(escape(connection, text.data(), text.size()));
+  if (!result)
+    throw Error(ErrorKind::configuration, "a name or pattern is not valid UTF-8",
+                "Save the configuration as UTF-8.");
+  return result.get();
 }
 
 bool wait_for(int socket, short events, Milliseconds limit) {
@@ -81,8 +92,9 @@ std::string_view field(const PGresult& result, int code) {
 }
 
 ErrorKind kind_of(std::string_view sqlstate) {
-  // No code (from libpq itself), connection, conflict, resources, operator, and a slot in use.
-  for (const char* transient : {"08", "40", "53", "57", "55006"}) {
+  // No code (from libpq itself), connection, conflict, resources, operator, a slot or a lock in
+  // use.
+  for (const char* transient : {"08", "40", "53", "57", "55006", "55P03"}) {
     if (sqlstate.empty() || sqlstate.starts_with(transient)) return ErrorKind::transient;
   }
   return ErrorKind::permanent;
@@ -150,6 +162,8 @@ Connection::Connection(const ConnectionParameters& parameters, Milliseconds time
       },
       nullptr);
   query(session_settings);
+  // The server would refuse to send bytes that are not UTF-8, and the slot could not get past them.
+  if (sends_raw_text()) query("SET client_encoding = SQL_ASCII");
 }
 
 ConnectionParameters Connection::same_server() const {
@@ -161,49 +175,94 @@ ConnectionParameters Connection::same_server() const {
   return parameters;
 }
 
+bool Connection::sends_raw_text() const {
+  return std::string_view(PQparameterStatus(get(), "server_encoding")) == "SQL_ASCII";
+}
+
+std::string Connection::literal(std::string_view text) const {
+  return escaped(PQescapeLiteral, get(), text);
+}
+
+std::string Connection::identifier(std::string_view name) const {
+  return escaped(PQescapeIdentifier, get(), name);
+}
+
 std::vector<Connection::Row> Connection::query(const std::string& sql, const Row& arguments) {
-  return run(sql, arguments, true);
+  send(sql, arguments, false);
+  return receive(true);
 }
 
 std::vector<Connection::Row> Connection::query_without_time_limit(const std::string& sql,
                                                                   const Row& arguments) {
-  return run(sql, arguments, false);
+  send(sql, arguments, false);
+  return receive(false);
 }
 
-std::vector<Connection::Row> Connection::run(const std::string& sql, const Row& arguments,
-                                             bool limited) {
+std::vector<Connection::Row> Connection::query_binary(const std::string& sql) {
+  send(sql, {}, true);
+  return receive(true);
+}
+
+void Connection::start_copy(const std::string& sql) {
+  // Sent in this way, the text can hold only one statement.
+  query_binary(sql);
+}
+
+std::optional<std::string_view> Connection::next_copy_data() {
+  char* bytes = nullptr;
+  int size = 0;
+  while ((size = PQgetCopyData(get(), &bytes, 1)) == 0) await_input(true);
+  copy_data_.reset(bytes);
+  if (size > 0) return std::string_view(bytes, static_cast<size_t>(size));
+  receive(true);
+  if (size != -1) throw lost();
+  return std::nullopt;
+}
+
+void Connection::send(const std::string& sql, const Row& arguments, bool binary) {
   std::vector<const char*> values;
   values.reserve(arguments.size());
   for (const std::string& argument : arguments) values.push_back(argument.c_str());
-  const int sent = values.empty()
-                       ? PQsendQuery(get(), sql.c_str())
-                       : PQsendQueryParams(get(), sql.c_str(), static_cast<int>(values.size()),
-                                           nullptr, values.data(), nullptr, nullptr, 0);
+  const int sent =
+      values.empty() && !binary
+          ? PQsendQuery(get(), sql.c_str())
+          : PQsendQueryParams(get(), sql.c_str(), static_cast<int>(values.size()), nullptr,
+                              values.data(), nullptr, nullptr, static_cast<int>(binary));
   if (sent == 0) throw lost();
+}
 
+std::vector<Connection::Row> Connection::receive(bool limited) {
   std::vector<Row> rows;
-  while (const Result result = next_result(limited)) {
-    if (PQresultStatus(result.get()) == PGRES_COPY_BOTH) break;
-    if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) throw ServerError(*result);
+  std::optional<ServerError> error;
+  for (;;) {
+    while (PQisBusy(get()) != 0) await_input(limited);
+    const Result result(PQgetResult(get()));
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (!result || status == PGRES_COPY_BOTH || status == PGRES_COPY_OUT) break;
+    if (status == PGRES_FATAL_ERROR) error.emplace(*result);
+    if (error && !error->left_connection()) break;
     for (int i = 0; i < PQntuples(result.get()); ++i) {
       Row& row = rows.emplace_back();
-      for (int j = 0; j < PQnfields(result.get()); ++j)
-        row.emplace_back(PQgetvalue(result.get(), i, j));
+      for (int j = 0; j < PQnfields(result.get()); ++j) {
+        row.emplace_back(PQgetvalue(result.get(), i, j), PQgetlength(result.get(), i, j));
+      }
     }
   }
+  if (error) throw ServerError(*error);
   return rows;
 }
 
-Connection::Result Connection::next_result(bool limited) {
-  for (Milliseconds silent{}; PQisBusy(get()) != 0;) {
-    if (!wait_for_input(100ms)) silent += 100ms;
-    if (limited && silent >= timeout_) {
+void Connection::await_input(bool limited) {
+  for (Milliseconds silent{};; silent += 100ms) {
+    if (cancelled_ != nullptr && *cancelled_)
+      throw Error(ErrorKind::transient, "the read was cancelled");
+    if (wait_for_input(100ms)) break;
+    if (limited && cancelled_ == nullptr && silent >= timeout_) {
       throw Error(ErrorKind::transient,
                   fmt::format("PostgreSQL has not answered for {} ms", timeout_.count()));
     }
-    if (PQconsumeInput(get()) == 0) throw lost();
   }
-  return Result(PQgetResult(get()));
+  if (PQconsumeInput(get()) == 0) throw lost();
 }
 
 bool Connection::wait_for_input(Milliseconds limit) const {

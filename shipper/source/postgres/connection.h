@@ -4,10 +4,13 @@
 #include <libpq-fe.h>
 
 #include <array>
+#include <atomic>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/handle.h"
 #include "config/config.h"
@@ -47,22 +50,40 @@ class Connection {
   ConnectionParameters same_server() const;
   Milliseconds timeout() const { return timeout_; }
 
+  bool is_idle() const { return PQtransactionStatus(get()) == PQTRANS_IDLE; }
+  // The database has no known encoding, so its text comes as it is stored.
+  bool sends_raw_text() const;
+  // From now on, waits have no time limit, and end in an error once `cancelled` is set.
+  void wait_until(const std::atomic<bool>& cancelled) { cancelled_ = &cancelled; }
+
+  std::string literal(std::string_view text) const;
+  std::string identifier(std::string_view name) const;
+
   // A replication connection takes no arguments.
   std::vector<Row> query(const std::string& sql, const Row& arguments = {});
   std::vector<Row> query_without_time_limit(const std::string& sql, const Row& arguments);
+
+  std::vector<Row> query_binary(const std::string& sql);
+
+  void start_copy(const std::string& sql);
+  // Lasts until the next call. Empty at the end.
+  std::optional<std::string_view> next_copy_data();
 
   // False if nothing arrived in time.
   bool wait_for_input(Milliseconds limit) const;
   Error lost() const;
 
  private:
-  std::vector<Row> run(const std::string& sql, const Row& arguments, bool limited);
-  Result next_result(bool limited);
+  void send(const std::string& sql, const Row& arguments, bool binary);
+  std::vector<Row> receive(bool limited);
+  void await_input(bool limited);
 
   ConnectionParameters parameters_;
   Milliseconds timeout_;
   Handle<PGconn, PQfinish> connection_;
   int socket_ = -1;
+  const std::atomic<bool>* cancelled_ = nullptr;
+  Handle<char, PQfreemem> copy_data_;
 };
 
 }  // namespace pgsluice

@@ -5,15 +5,13 @@
 
 #include <condition_variable>
 
-#include "base/bytes.h"
+#include "base/byte_reader.h"
 
 namespace pgsluice {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t data_header_bytes = 25;
-constexpr size_t keepalive_bytes = 18;
 constexpr std::chrono::sys_days postgres_epoch = std::chrono::year(2000) / 1 / 1;
 
 Instant now() { return std::chrono::steady_clock::now(); }
@@ -30,9 +28,9 @@ std::jthread repeat(Milliseconds interval, Work work) {
 
 }  // namespace
 
-ReplicationStream::ReplicationStream(Connection& connection)
+ReplicationStream::ReplicationStream(Connection& connection, ConnectionParameters server)
     : connection_(connection),
-      server_(connection.same_server()),
+      server_(std::move(server)),
       walsender_pid_(std::to_string(PQbackendPID(connection.get()))),
       heard_at_(now()),
       current_at_(now()) {
@@ -41,21 +39,25 @@ ReplicationStream::ReplicationStream(Connection& connection)
   watcher_ = repeat(1s, [this] { watch_for_shutdown(); });
 }
 
-std::optional<std::string_view> ReplicationStream::read(Milliseconds wait) {
-  if (caught_up_ && !(server_awaits_ && confirmed_ < progress_)) current_at_ = now();
-  auto message = next_message();
-  if (!message && wait > 0ms && connection_.wait_for_input(wait)) message = next_message();
-  for (; message; message = next_message()) {
-    heard_at_ = now();
-    if (message->starts_with('w') && message->size() >= data_header_bytes) {
-      return message->substr(data_header_bytes);
-    }
-    on_keepalive(*message);
-    // A server that is shutting down asks again as fast as it is answered.
-    if (request_untaken_) break;
+std::optional<ReplicationStream::Message> ReplicationStream::read(Milliseconds wait) {
+  if (caught_up_ && !server_awaits_) current_at_ = now();
+  auto bytes = next_message();
+  if (!bytes && wait > 0ms && connection_.wait_for_input(wait)) bytes = next_message();
+  if (!bytes) {
+    check_silence();
+    return std::nullopt;
   }
-  check_silence();
-  return std::nullopt;
+  heard_at_ = now();
+  ByteReader reader(*bytes);
+  Message message{reader.number<char>() == 'k', reader.number<Lsn>(), {}};
+  reader.bytes(message.keepalive ? sizeof(int64_t) : sizeof(Lsn) + sizeof(int64_t));
+  if (!message.keepalive) {
+    message.data = reader.rest();
+  } else if (reader.number<char>() != 0) {
+    sent_ = message.lsn;
+    on_reply_request();
+  }
+  return message;
 }
 
 std::optional<std::string_view> ReplicationStream::next_message() {
@@ -82,21 +84,12 @@ void ReplicationStream::throw_end_of_stream() {
   throw Error(ErrorKind::transient, "PostgreSQL has ended the stream, as it does when it stops");
 }
 
-// Its LSN is of no use: it can be past rows that the plugin still holds.
-void ReplicationStream::on_keepalive(std::string_view message) {
-  ensure(message.starts_with('k') && message.size() >= keepalive_bytes,
-         "the server sends data and keepalives");
-  if (message[keepalive_bytes - 1] == 0) return;
-  server_awaits_ = request_untaken_ = confirmed_ < progress_;
+void ReplicationStream::on_reply_request() {
+  server_awaits_ = request_untaken_ = confirmed_ < sent_;
   // Until there is more to confirm, the thread's answers do, and the server does not spin.
   if (server_awaits_) return;
   const std::lock_guard lock(mutex_);
   send_status();
-}
-
-void ReplicationStream::note_progress(std::optional<Lsn> progress, bool caught_up) {
-  progress_ = std::max(progress_, progress.value_or(0));
-  caught_up_ = caught_up;
 }
 
 void ReplicationStream::check_silence() {
@@ -122,7 +115,7 @@ void ReplicationStream::check() {
 
 void ReplicationStream::confirm(Lsn lsn, bool at_once) {
   if (lsn > confirmed_) confirmed_ = lsn;
-  if (confirmed_ >= progress_) server_awaits_ = false;
+  if (confirmed_ >= sent_) server_awaits_ = false;
   if (!at_once) return;
   const std::lock_guard lock(mutex_);
   if (reported_ != confirmed_) send_status();

@@ -17,12 +17,19 @@ namespace pgsluice {
 
 class ReplicationStream {
  public:
-  explicit ReplicationStream(Connection& connection);
+  // One write of the plugin, or a keepalive.
+  struct Message {
+    bool keepalive = false;
+    Lsn lsn = 0;
+    std::string_view data;
+  };
 
-  // One write of the plugin, which lasts until the next call. Empty if none came in time.
-  std::optional<std::string_view> read(Milliseconds wait);
-  // What the last write said about the server's progress.
-  void note_progress(std::optional<Lsn> progress, bool caught_up);
+  // `server` is for ordinary connections to the same server.
+  ReplicationStream(Connection& connection, ConnectionParameters server);
+
+  // It lasts until the next call. Empty if none came in time.
+  std::optional<Message> read(Milliseconds wait);
+  void note_caught_up(bool caught_up) { caught_up_ = caught_up; }
 
   // As in Source.
   void check();
@@ -33,7 +40,7 @@ class ReplicationStream {
  private:
   std::optional<std::string_view> next_message();
   [[noreturn]] void throw_end_of_stream();
-  void on_keepalive(std::string_view message);
+  void on_reply_request();
   void check_silence();
   void send_status();
   void answer_server();
@@ -43,7 +50,8 @@ class ReplicationStream {
   const ConnectionParameters server_;
   const std::string walsender_pid_;
   Handle<char, PQfreemem> message_;
-  Lsn progress_ = 0;
+
+  Lsn sent_ = 0;  // Where the server was when it last asked for a reply.
   bool caught_up_ = false;
   bool server_awaits_ = false;
   bool request_untaken_ = false;

@@ -139,6 +139,15 @@ def take_cold_copy(server):
     return restore
 
 
+@pytest.fixture
+def copied(stream_from, new_postgres):
+    """A stopped stream, its server, and a function that takes the server back to this moment."""
+    server = new_postgres()
+    stream = stream_from(server)
+    deliver_and_stop(stream)
+    return stream, server, take_cold_copy(server)
+
+
 @pytest.mark.parametrize(
     "rewrite",
     [
@@ -148,24 +157,16 @@ def take_cold_copy(server):
     ],
     ids=["short of the checkpoint", "past it at once", "past it by small steps"],
 )
-def test_a_restored_cold_copy(stream_from, new_postgres, rewrite):
-    server = new_postgres()
-    stream = stream_from(server)
-    deliver_and_stop(stream)
-    restore = take_cold_copy(server)
+def test_a_restored_cold_copy(copied, rewrite):
+    stream, _, restore = copied
     deliver_and_stop(stream, rows=1000)
     restore()
     stream.db.sql(rewrite)
     assert_gap(stream, "restored from an older copy")
 
 
-def test_a_restored_copy_whose_new_rows_lie_where_the_old_history_was_idle(
-    stream_from, new_postgres
-):
-    server = new_postgres()
-    stream = stream_from(server)
-    deliver_and_stop(stream)
-    restore = take_cold_copy(server)
+def test_a_restored_copy_whose_new_rows_lie_where_the_old_history_was_idle(copied):
+    stream, server, restore = copied
     noise = "CREATE TABLE noise AS SELECT generate_series(1, {})"
     stream.start()
     with server.database("template1") as other:
@@ -208,11 +209,8 @@ def test_a_promoted_standby_that_lacks_the_slot(stream_from, new_postgres, sandb
     assert_gap(stream, "no longer exists")
 
 
-def test_a_recovery_to_a_point_before_delivered_changes(stream_from, new_postgres):
-    server = new_postgres()
-    stream = stream_from(server)
-    deliver_and_stop(stream)
-    restore = take_cold_copy(server)
+def test_a_recovery_to_a_point_before_delivered_changes(copied):
+    stream, server, restore = copied
     deliver_and_stop(stream, rows=1000)
     restore()
     recover_to_a_new_timeline(server)
@@ -220,11 +218,8 @@ def test_a_recovery_to_a_point_before_delivered_changes(stream_from, new_postgre
     assert_gap(stream, "timeline 2 forked")
 
 
-def test_the_old_timeline_after_the_new_one_was_followed(stream_from, new_postgres):
-    server = new_postgres()
-    stream = stream_from(server)
-    deliver_and_stop(stream)
-    restore = take_cold_copy(server)
+def test_the_old_timeline_after_the_new_one_was_followed(copied):
+    stream, server, restore = copied
     recover_to_a_new_timeline(server)
     stream.start()
     stream.assert_exact()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from e2e.stream.sources import both_sources, pgoutput_is_slow
 from rig.shipper import ExitCode
 from rig.topics import read_topic
 
@@ -12,6 +13,7 @@ def ids(pipeline):
     return [row["id"] for row in pipeline.rows("t")]
 
 
+@both_sources
 def test_rows_arrive_in_commit_order_and_only_once_committed(either_mode, db):
     either_mode.start()
     with db.connect() as early, early.transaction():
@@ -29,6 +31,7 @@ def test_rows_arrive_in_commit_order_and_only_once_committed(either_mode, db):
     assert ids(either_mode) == [2, 1]
 
 
+@pgoutput_is_slow
 def test_sigterm_inside_a_copy_exits_cleanly_and_the_restart_repeats_nothing(either_mode, kafka):
     pipeline, rows = either_mode, 60_000
     kafka.create_topic(pipeline.topic("t"))
@@ -49,6 +52,7 @@ def test_sigterm_inside_a_copy_exits_cleanly_and_the_restart_repeats_nothing(eit
     assert [record.key["id"] for record in records] == list(range(rows))
 
 
+@pgoutput_is_slow
 def test_sigterm_confirms_what_was_delivered(either_mode, db):
     either_mode.start({"syncstatus": False})
     db.sql("INSERT INTO t VALUES (1)")
@@ -59,6 +63,7 @@ def test_sigterm_confirms_what_was_delivered(either_mode, db):
     assert either_mode.confirmed_lsn() >= committed
 
 
+@pgoutput_is_slow
 def test_syncstatus_confirms_each_commit_without_waiting_for_a_timer(either_mode):
     either_mode.start({"syncstatus": True})
 
@@ -68,6 +73,7 @@ def test_syncstatus_confirms_each_commit_without_waiting_for_a_timer(either_mode
         assert ids(either_mode)[-1] == number
 
 
+@pgoutput_is_slow
 def test_slot_follows_filtered_and_foreign_writes_without_syncstatus(pipeline, db, postgres):
     pipeline.start({"syncstatus": False, "tables.exclude": ["public.t"]})
     db.sql("INSERT INTO t VALUES (1)")

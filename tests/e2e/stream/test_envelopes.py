@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from e2e.stream.sources import both_sources, pgoutput_is_slow
 from rig.database import parse_lsn
 
 pytestmark = pytest.mark.usefixtures("table_t")
@@ -15,6 +16,7 @@ def images(record):
     return record.value and (record.value["op"], record.value["before"], record.value["after"])
 
 
+@pgoutput_is_slow
 def test_debezium_envelope_follows_a_row_through_its_life(either_mode):
     either_mode.start()
     either_mode.ship(*LIFE_OF_A_ROW)
@@ -29,6 +31,7 @@ def test_debezium_envelope_follows_a_row_through_its_life(either_mode):
     ]
 
 
+@both_sources
 def test_replica_identity_full_gives_whole_old_rows(pipeline):
     pipeline.db.sql("ALTER TABLE t REPLICA IDENTITY FULL")
     pipeline.start()
@@ -40,6 +43,7 @@ def test_replica_identity_full_gives_whole_old_rows(pipeline):
     ]
 
 
+@both_sources
 def test_source_says_where_and_when_the_change_was_made(pipeline, db):
     pipeline.start()
     started_us = time.time_ns() // 1000
@@ -66,6 +70,7 @@ def test_source_says_where_and_when_the_change_was_made(pipeline, db):
     assert started_us // 1000 <= record.value["ts_ms"] <= time.time() * 1000
 
 
+@both_sources
 def test_flat_envelope_is_the_row_with_its_op_and_table(pipeline):
     pipeline.start({"output.envelope": "flat"})
     pipeline.ship(*LIFE_OF_A_ROW, "TRUNCATE t")
@@ -80,6 +85,7 @@ def test_flat_envelope_is_the_row_with_its_op_and_table(pipeline):
     ]
 
 
+@both_sources
 def test_every_record_has_an_identity_of_its_own(pipeline, db):
     pipeline.start()
     # Rows of one COPY share an LSN, and a key change makes three records out of one change.
@@ -92,6 +98,7 @@ def test_every_record_has_an_identity_of_its_own(pipeline, db):
     assert all(f";{system_id};{pipeline.name};".encode() in each for each in identities)
 
 
+@pgoutput_is_slow
 def test_column_names_are_escaped_and_keep_their_order(pipeline):
     pipeline.db.sql(r'CREATE TABLE odd ("z ""q"" \" int PRIMARY KEY, "注文" int, "Select" int)')
     pipeline.start()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from e2e.stream.sources import both_sources, pgoutput_is_slow
 from rig.shipper import ExitCode
 
 TABLES = ["public.orders", "public.orders_2024", "public.audit", "sales.orders", "sales.log"]
@@ -18,6 +19,7 @@ TABLES = ["public.orders", "public.orders_2024", "public.audit", "sales.orders",
     ],
     ids=["schema", "any schema", "list", "anchored regex", "exclude wins"],
 )
+@pgoutput_is_slow
 def test_only_the_chosen_tables_get_topics(pipeline, db, include, exclude, expected):
     db.sql("CREATE SCHEMA sales")
     for table in TABLES:
@@ -32,6 +34,7 @@ def test_only_the_chosen_tables_get_topics(pipeline, db, include, exclude, expec
     assert f"filtered={len(TABLES) - len(expected)}" in pipeline.shipper.log().split()
 
 
+@both_sources
 def test_excluded_column_appears_nowhere(pipeline):
     pipeline.db.sql("""
         CREATE TABLE users (id int PRIMARY KEY, password text, name text);
@@ -50,6 +53,7 @@ def test_excluded_column_appears_nowhere(pipeline):
 
 
 @pytest.mark.usefixtures("table_t")
+@both_sources
 def test_column_exclusion_that_matches_nothing_is_refused(pipeline):
     message = pipeline.refusal(
         ExitCode.CONFIGURATION, {"tables.exclude_columns": ["public.t.pasword"]}
@@ -59,6 +63,7 @@ def test_column_exclusion_that_matches_nothing_is_refused(pipeline):
 
 
 @pytest.mark.usefixtures("table_t")
+@pgoutput_is_slow
 def test_broken_regex_is_refused(pipeline):
     message = pipeline.refusal(ExitCode.CONFIGURATION, {"tables.include": ["re:public.(t"]})
 

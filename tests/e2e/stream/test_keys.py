@@ -2,10 +2,12 @@
 
 import pytest
 
+from e2e.stream.sources import both_sources, pgoutput_is_slow
 from rig.replay import Event
 from rig.topics import read_topic
 
 
+@both_sources
 def test_key_has_the_primary_keys_columns_in_its_order(pipeline):
     pipeline.db.sql("CREATE TABLE k (a int, note text, b text, PRIMARY KEY (b, a) INCLUDE (note))")
     pipeline.start()
@@ -22,6 +24,7 @@ def test_key_has_the_primary_keys_columns_in_its_order(pipeline):
         ("USING INDEX u_code_key", b'{"code":"a"}', {"code": "a"}),
     ],
 )
+@both_sources
 def test_all_changes_of_a_row_have_the_same_key_bytes(pipeline, identity, key, deleted_row):
     pipeline.db.sql(f"""
         CREATE TABLE u (id int PRIMARY KEY, code text NOT NULL UNIQUE, region text NOT NULL);
@@ -36,6 +39,7 @@ def test_all_changes_of_a_row_have_the_same_key_bytes(pipeline, identity, key, d
     assert records[2].value["before"] == deleted_row
 
 
+@pgoutput_is_slow
 def test_primary_key_is_an_ordinary_column_under_an_identity_index(pipeline):
     pipeline.db.sql("""
         CREATE TABLE u (id int PRIMARY KEY, code text NOT NULL UNIQUE);
@@ -70,6 +74,7 @@ def test_table_without_an_identity_loses_no_change(pipeline, definition, key):
     assert "keyless_deletes=1" in pipeline.shipper.log().split()
 
 
+@both_sources
 def test_keyless_table_with_full_identity_gives_old_rows_and_no_tombstone(pipeline):
     pipeline.db.sql("CREATE TABLE k (a int, b int); ALTER TABLE k REPLICA IDENTITY FULL")
     pipeline.start()
@@ -81,6 +86,7 @@ def test_keyless_table_with_full_identity_gives_old_rows_and_no_tombstone(pipeli
 
 @pytest.mark.usefixtures("table_t")
 @pytest.mark.parametrize("identity", ["DEFAULT", "FULL"])
+@both_sources
 def test_key_change_is_a_delete_and_a_create(pipeline, identity):
     pipeline.db.sql(f"ALTER TABLE t REPLICA IDENTITY {identity}")
     pipeline.start()
@@ -91,6 +97,7 @@ def test_key_change_is_a_delete_and_a_create(pipeline, identity):
     assert pipeline.rows("t")[-1] == {"id": 2, "v": "a"}
 
 
+@both_sources
 def test_update_of_a_row_with_an_out_of_line_key_is_no_key_change(pipeline):
     pipeline.db.sql("""
         CREATE TABLE k (id text PRIMARY KEY, n int);
@@ -104,6 +111,7 @@ def test_update_of_a_row_with_an_out_of_line_key_is_no_key_change(pipeline):
 
 
 @pytest.mark.usefixtures("table_t")
+@pgoutput_is_slow
 def test_truncate_reaches_every_partition_of_a_compacted_topic_in_order(either_mode):
     pipeline = either_mode
     pipeline.kafka.create_topic(pipeline.topic("t"), 6, {"cleanup.policy": "compact"})
@@ -130,6 +138,7 @@ def test_truncate_reaches_each_table_that_it_cascades_to(pipeline):
 
 
 @pytest.mark.usefixtures("table_t")
+@pgoutput_is_slow
 def test_truncate_reaches_topics_that_a_script_chose_before_a_restart(either_mode):
     pipeline = either_mode
     topics = [f"{pipeline.name}-even", f"{pipeline.name}-odd"]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from e2e.stream.sources import pgoutput_is_slow
 from rig.java import java
 from rig.process import run_tool
 from rig.topics import read_topic
@@ -40,6 +41,7 @@ def test_default_placement_is_that_of_kafkas_java_producer(pipeline, kafka):
 
 
 @pytest.mark.parametrize("key_type", ["bigint", "text"])
+@pgoutput_is_slow
 def test_pg_hash_bytes_places_rows_as_hashtext_does(pipeline, db, key_type):
     db.sql(f"CREATE TABLE k (id {key_type} PRIMARY KEY)")
     start_with(pipeline, "pg_hash_bytes", "k")
@@ -50,6 +52,7 @@ def test_pg_hash_bytes_places_rows_as_hashtext_does(pipeline, db, key_type):
 
 
 @pytest.mark.parametrize("hashed", ["id", "tenant", "tenant, id"])
+@pgoutput_is_slow
 def test_pg_partition_mirrors_a_hash_partitioned_table(pipeline, db, hashed):
     db.sql(f"""CREATE TABLE h (id bigint, tenant text, PRIMARY KEY (id, tenant))
                PARTITION BY HASH ({hashed})""")
@@ -65,6 +68,7 @@ def test_pg_partition_mirrors_a_hash_partitioned_table(pipeline, db, hashed):
 
 @pytest.mark.usefixtures("table_t")
 @pytest.mark.parametrize("partitioner", ["murmur2", "pg_hash_bytes", "pg_partition"])
+@pgoutput_is_slow
 def test_all_records_of_a_key_share_a_partition(pipeline, partitioner):
     start_with(pipeline, partitioner, "t")
     pipeline.ship(

@@ -43,5 +43,7 @@ def test_benchmark_measures_each_contestant(run_module):
     output = run_module("bench", "--scale=0.2", "--workloads=orders")
 
     for contestant in ("debezium", "redis", "transactions"):
-        assert output.count(f"| {contestant} ") == 2
+        assert output.count(f"| {contestant} ") == 4
+    for task in ("Draining `orders`,", "Draining `orders` from pgoutput", "Copying `orders`"):
+        assert task in output
     assert "| pgsluice, batch protocol " in output

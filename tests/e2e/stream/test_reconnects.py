@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from e2e.stream.sources import pgoutput_is_slow
+
 pytestmark = pytest.mark.usefixtures("table_t")
 
 
@@ -28,6 +30,7 @@ def assert_delivers_next(pipeline, number):
     assert [row["id"] for row in pipeline.rows("t")] == list(range(1, number + 1))
 
 
+@pgoutput_is_slow
 def test_shipper_reconnects_to_postgres(either_mode, postgres):
     either_mode.start()
     assert_delivers_next(either_mode, 1)
@@ -36,6 +39,7 @@ def test_shipper_reconnects_to_postgres(either_mode, postgres):
     assert_delivers_next(either_mode, 2)
 
 
+@pgoutput_is_slow
 def test_shipper_reconnects_when_its_walsender_is_terminated(pipeline, db):
     pipeline.start()
     assert_delivers_next(pipeline, 1)

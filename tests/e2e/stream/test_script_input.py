@@ -2,9 +2,12 @@
 
 import pytest
 
+from e2e.stream.sources import both_sources, pgoutput_is_slow
+
 pytestmark = pytest.mark.usefixtures("table_t")
 
 
+@pgoutput_is_slow
 def test_op_table_and_fields_describe_each_change(pipeline):
     pipeline.db.sql("ALTER TABLE t REPLICA IDENTITY FULL")
     pipeline.start_script("""
@@ -74,6 +77,7 @@ def test_extra_keeps_its_types_and_nesting(pipeline):
     assert pipeline.rows("t") == [{"id": 1, "v": None, **added}]
 
 
+@pgoutput_is_slow
 def test_meta_agrees_with_the_envelope_and_the_server(pipeline, db):
     pipeline.start_script("""
         return { [topic] = 0 }, { schema = meta.schema, name = meta.name, lsn = meta.lsn,
@@ -114,6 +118,7 @@ def test_pg_hash_bytes_is_hashtext(pipeline, db):
     assert [(row["id"], row["of_id"], row["of_v"]) for row in pipeline.rows("t")] == hashes
 
 
+@both_sources
 def test_reading_a_column_that_a_delete_lacks_stops_the_stream_and_names_the_fixes(pipeline):
     pipeline.start_script("if fields.v ~= 'private' then return { [topic] = 0 } end")
     pipeline.ship("INSERT INTO t VALUES (1, 'a')")
@@ -128,6 +133,7 @@ def test_reading_a_column_that_a_delete_lacks_stops_the_stream_and_names_the_fix
 
 
 @pytest.mark.usefixtures("table_big")
+@pgoutput_is_slow
 def test_meta_missing_tells_unlogged_from_empty_and_null(pipeline):
     pipeline.start_script("""
         local state = meta.missing.body and "missing" or fields.body and #fields.body or "null"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from e2e.stream.sources import both_sources
 from rig.topics import read_topic
 
 pytestmark = pytest.mark.usefixtures("table_t")
@@ -48,6 +49,7 @@ def test_partition_minus_one_leaves_the_choice_to_the_partitioner(pipeline, db):
     assert {r.key["id"]: r.partition for r in pipeline.records("t")} == dict(expected)
 
 
+@both_sources
 def test_each_half_of_a_key_change_has_its_own_call_and_hint(pipeline):
     pipeline.kafka.create_topic(pipeline.topic("t"), partitions=2)
     pipeline.start_script("""

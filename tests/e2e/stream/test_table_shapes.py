@@ -2,6 +2,8 @@
 
 import pytest
 
+from e2e.stream.sources import both_sources
+
 
 @pytest.mark.usefixtures("table_t")
 def test_each_row_has_the_shape_and_name_that_its_table_had(pipeline, db):
@@ -46,6 +48,7 @@ def test_key_follows_a_new_primary_key(pipeline):
     assert pipeline.outline("k") == [("c", None), ("c", {"b": 2})]
 
 
+@both_sources
 def test_partitions_appear_under_their_root_while_they_are_attached(pipeline, db):
     db.sql("""
         CREATE TABLE p (id int, zone int, note text, PRIMARY KEY (id, zone))
@@ -75,6 +78,7 @@ def test_partitions_appear_under_their_root_while_they_are_attached(pipeline, db
     assert pipeline.records("p1") == pipeline.records("p2") == []
 
 
+@both_sources
 def test_truncate_of_a_partitioned_table_empties_its_replay(pipeline, db):
     db.sql("""
         CREATE TABLE p (id int PRIMARY KEY) PARTITION BY RANGE (id);

@@ -2,6 +2,8 @@
 
 import pytest
 
+from e2e.stream.sources import both_sources, pgoutput_is_slow
+
 pytestmark = pytest.mark.usefixtures("table_big")
 
 BODY = "z" * 200_000
@@ -9,6 +11,7 @@ INSERT = "INSERT INTO big VALUES (1, 0, repeat('z', 200000))"
 
 
 @pytest.mark.parametrize(("envelope", "note"), [("debezium", "unchanged"), ("flat", "__unchanged")])
+@pgoutput_is_slow
 def test_unchanged_empty_and_null_are_three_different_things(pipeline, envelope, note):
     pipeline.start({"output.envelope": envelope})
     pipeline.ship(
@@ -25,6 +28,7 @@ def test_unchanged_empty_and_null_are_three_different_things(pipeline, envelope,
     assert notes == [None, ["body"], None, None]
 
 
+@both_sources
 def test_full_identity_fills_unchanged_values_from_the_old_row(pipeline):
     pipeline.db.sql("""
         ALTER TABLE big REPLICA IDENTITY FULL, ADD list int[], ADD raw bytea;
@@ -42,6 +46,7 @@ def test_full_identity_fills_unchanged_values_from_the_old_row(pipeline):
     assert "unchanged" not in update
 
 
+@both_sources
 def test_value_that_a_key_change_lacks_is_flagged(pipeline):
     pipeline.start()
     pipeline.ship(INSERT, "UPDATE big SET id = 2")
@@ -51,6 +56,7 @@ def test_value_that_a_key_change_lacks_is_flagged(pipeline):
     assert create["unchanged"] == ["body"]
 
 
+@both_sources
 def test_rows_arrive_after_their_values_were_vacuumed_away(pipeline, db):
     pipeline.start()
     pipeline.stop()

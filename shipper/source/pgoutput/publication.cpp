@@ -1,0 +1,207 @@
+#include "source/pgoutput/publication.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "source/pgoutput/relation.h"
+
+namespace pgsluice {
+namespace {
+
+constexpr std::string_view our_comment = "Kept in step with [tables] by pgsluice";
+
+constexpr const char* members_query = R"(
+SELECT c.oid, c.oid::regclass, coalesce(r.oid, 0),
+  to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL
+FROM pg_publication p CROSS JOIN LATERAL (
+  SELECT relid FROM pg_get_publication_tables(pubname::text)
+  UNION SELECT prrelid FROM pg_publication_rel WHERE prpubid = p.oid AND pubviaroot) t
+JOIN pg_class c ON c.oid = relid LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = c.oid
+WHERE pubname = $1)";
+
+Error refusal(const std::string& message, const std::string& hint) {
+  return {ErrorKind::configuration, message, hint};
+}
+
+}  // namespace
+
+Publication::Publication(const Config& config, const TableFilter& filter, Reconnecting& sql)
+    : config_(config),
+      filter_(filter),
+      sql_(sql),
+      name_(config.slot.publication.empty() ? config.slot.name : config.slot.publication),
+      sql_name_(sql.get().identifier(name_)) {}
+
+bool Publication::exists() {
+  const auto rows = sql_.get().query(
+      "SELECT obj_description(oid, 'pg_publication'), pubinsert AND pubupdate AND pubdelete AND "
+      "pubtruncate "
+      "FROM pg_publication WHERE pubname = $1",
+      {name_});
+  if (rows.empty()) return false;
+  ours_ = rows[0].at(0) == fmt::format("{} for the slot {}", our_comment, config_.slot.name);
+  if (rows[0].at(1) != "t") {
+    throw refusal(
+        fmt::format("the publication {} does not publish every kind of change", sql_name_),
+        fmt::format("Run ALTER PUBLICATION {} SET (publish = 'insert, update, delete, truncate');",
+                    sql_name_));
+  }
+  return true;
+}
+
+void Publication::prepare(bool slot_exists) {
+  std::vector<CapturedTable> tables = captured_tables(sql_.get(), filter_);
+  if (!exists() && slot_exists) {
+    throw refusal(fmt::format(R"(the slot "{}" exists, but its publication {} does not)",
+                              config_.slot.name, sql_name_),
+                  "Check slot.publication. A publication made now would not cover the changes that "
+                  "the slot holds: "
+                  "if it was dropped, drop the slot too and run pgsluice adopt --accept-gap.");
+  }
+  bring_in_step(tables, true);
+}
+
+void Publication::carry(std::vector<CapturedTable>& tables) { bring_in_step(tables, false); }
+
+void Publication::bring_in_step(std::vector<CapturedTable>& tables, bool strict) {
+  const bool is_new = !exists();
+  if (is_new && !strict)
+    throw refusal(fmt::format("the publication {} has been dropped", sql_name_),
+                  "Drop the slot too, and run pgsluice adopt --accept-gap.");
+  ours_ |= is_new;
+  std::map<uint32_t, Parts> wanted;
+  for (const CapturedTable& table : tables) wanted[table.named_oid].push_back(&table);
+  std::erase_if(wanted, [](const auto& table) {
+    return std::all_of(table.second.begin(), table.second.end(),
+                       [](const CapturedTable* part) { return part->excluded; });
+  });
+
+  std::map<uint32_t, Member> present = members();
+  const std::set<uint32_t> generated = tables_with_generated_columns();
+  std::set<std::string> reported;
+  Names additions;
+  for (const auto& [oid, parts] : wanted) {
+    const auto member = present.find(oid);
+    const bool is_member = member != present.end();
+    std::optional<Error> problem = identity_problem(parts);
+    if (!problem && (strict || !is_member))
+      problem = problem_of(parts, is_member ? &member->second : nullptr, generated.contains(oid));
+    if (problem && strict) throw Error(*problem);
+    if (problem && !reported_.contains(problem->what())) {
+      log::write(log::Level::warning,
+                 problem->within(is_member ? "the application's updates and deletes now fail"
+                                           : "a table is left out of the stream"));
+    }
+    if (problem) reported.emplace(problem->what());
+    if (!problem && !is_member)
+      additions.push_back("ONLY " + sql_name(sql_.get(), parts.front()->name));
+  }
+  reported_ = std::move(reported);
+
+  if (is_new) {
+    alter(
+        fmt::format("CREATE PUBLICATION {0}{1}{2} WITH (publish_via_partition_root = true); "
+                    "COMMENT ON PUBLICATION {0} IS '{3} for the slot {4}'",
+                    sql_name_, additions.empty() ? "" : " FOR TABLE ", fmt::join(additions, ", "),
+                    our_comment, config_.slot.name));
+  } else if (!additions.empty()) {
+    alter(fmt::format("ALTER PUBLICATION {} ADD TABLE {}", sql_name_, fmt::join(additions, ", ")));
+  }
+  for (const auto& [oid, member] : present) {
+    if (!ours_ || wanted.contains(oid) || member.joined_oid == 0) continue;
+    alter(fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", sql_name_, member.sql_name));
+  }
+  if (!additions.empty()) present = members();
+  std::erase_if(tables,
+                [&](const CapturedTable& table) { return !present.contains(table.named_oid); });
+  for (CapturedTable& table : tables) table.joined_oid = present.at(table.named_oid).joined_oid;
+}
+
+std::map<uint32_t, Publication::Member> Publication::members() {
+  std::map<uint32_t, Member> members;
+  for (const Connection::Row& row : sql_.get().query(members_query, {name_})) {
+    members[number_in<uint32_t>(row.at(0))] = {row.at(1), number_in<uint32_t>(row.at(2)),
+                                               row.at(3) == "t"};
+  }
+  return members;
+}
+
+std::set<uint32_t> Publication::tables_with_generated_columns() {
+  std::set<uint32_t> tables;
+  for (const auto& row : sql_.get().query(
+           "SELECT attrelid FROM pg_attribute WHERE attgenerated = 's' AND NOT attisdropped")) {
+    tables.insert(number_in<uint32_t>(row.at(0)));
+  }
+  return tables;
+}
+
+std::optional<Error> Publication::identity_problem(const Parts& parts) {
+  for (const CapturedTable* part : parts) {
+    if (part->has_identity) continue;
+    return refusal(
+        fmt::format("the table {} has no replica identity, which a published table needs",
+                    part->own_name.qualified()),
+        fmt::format("Run ALTER TABLE {} REPLICA IDENTITY FULL; or give it a primary key that is "
+                    "not deferrable, or exclude it.",
+                    sql_name(sql_.get(), part->own_name)));
+  }
+  return std::nullopt;
+}
+
+std::optional<Error> Publication::problem_of(const Parts& parts, const Member* member,
+                                             bool generated) {
+  const std::string table = parts.front()->name.qualified();
+  if (!ours_ && (member == nullptr || !member->whole)) {
+    return refusal(
+        fmt::format("the publication {} {} the table {}", sql_name_,
+                    member == nullptr ? "lacks" : "has a row filter or column list for", table),
+        fmt::format("Publish it whole, with ALTER PUBLICATION {} ADD TABLE {}; and "
+                    "publish_via_partition_root "
+                    "if it is partitioned. Or exclude it.",
+                    sql_name_, sql_name(sql_.get(), parts.front()->name)));
+  }
+  for (const CapturedTable* part : parts) {
+    if (!part->excluded) continue;
+    return refusal(
+        fmt::format("pgoutput cannot leave the partition {} out of {}", part->own_name.qualified(),
+                    table),
+        "Include the other partitions by their own names, or install the pgsluice plugin.");
+  }
+  const Partitioner partitioner = config_.kafka.partitioner;
+  if (!generated && partitioner != Partitioner::pg_partition && filter_.hash_columns.empty())
+    return std::nullopt;
+
+  Shape shape = describe(sql_.get(), filter_, *parts.front());
+  for (size_t i = 0; i < shape.columns.size(); ++i) {
+    if (!shape.columns[i].generated) continue;
+    return refusal(fmt::format("pgoutput does not send the generated column {}.{}", table,
+                               shape.table->columns[i].name),
+                   "Add it to tables.exclude_columns, or install the pgsluice plugin.");
+  }
+  if (partitioner == Partitioner::pg_partition) limit_partition_key(shape, sql_.get());
+  if (shape.table->hint_problem.empty() ||
+      (partitioner != Partitioner::pg_partition && !shape.hashed.empty()))
+    return std::nullopt;
+  return refusal(
+      fmt::format("the table {} can have no partition hint: {}", table, shape.table->hint_problem),
+      "Check hash-columns in [slot.options], use another kafka.partitioner, or install the "
+      "pgsluice plugin.");
+}
+
+void Publication::alter(const std::string& sql) {
+  try {
+    sql_.get().query("SET LOCAL lock_timeout = '2s'; " + sql);
+  } catch (const ServerError& error) {
+    // The table may have been dropped a moment ago.
+    if (error.kind() == ErrorKind::transient || error.sqlstate() == "42P01")
+      throw Error(ErrorKind::transient, error.what());
+    throw refusal(fmt::format("cannot change the publication {}: {}", sql_name_, error.what()),
+                  fmt::format("Let the shipper's role own the tables and CREATE in the database, "
+                              "or have a DBA run: {};",
+                              sql.substr(0, sql.find("; COMMENT ON"))));
+  }
+}
+
+}  // namespace pgsluice

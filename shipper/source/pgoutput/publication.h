@@ -1,0 +1,53 @@
+// The publication that pgoutput reads: one that the shipper keeps in step, or a DBA's.
+//
+// A publication can make the application's own UPDATE and DELETE fail. So the shipper's has no
+// column lists, and never takes a table with no replica identity.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+
+#include "source/postgres/captured.h"
+#include "source/postgres/reconnecting.h"
+
+namespace pgsluice {
+
+class Publication {
+ public:
+  Publication(const Config& config, const TableFilter& filter, Reconnecting& sql);
+
+  const std::string& name() const { return name_; }
+  // Throws a configuration Error unless it carries every included table afterwards.
+  void prepare(bool slot_exists);
+  // As Protocol::carry. What it cannot carry is logged.
+  void carry(std::vector<CapturedTable>& tables);
+
+ private:
+  struct Member {
+    std::string sql_name;
+    uint32_t joined_oid = 0;
+    bool whole = true;  // No row filter or column list.
+  };
+  using Parts = std::vector<const CapturedTable*>;
+
+  void bring_in_step(std::vector<CapturedTable>& tables, bool strict);
+  bool exists();
+  std::map<uint32_t, Member> members();
+  std::optional<Error> identity_problem(const Parts& parts);
+  std::optional<Error> problem_of(const Parts& parts, const Member* member, bool generated);
+  std::set<uint32_t> tables_with_generated_columns();
+  void alter(const std::string& sql);
+
+  const Config& config_;
+  const TableFilter& filter_;
+  Reconnecting& sql_;
+  std::string name_;
+  std::string sql_name_;
+  bool ours_ = false;
+  std::set<std::string> reported_;
+};
+
+}  // namespace pgsluice

@@ -1,0 +1,77 @@
+#include "source/postgres/captured.h"
+
+#include <fmt/core.h>
+
+namespace pgsluice {
+namespace {
+
+// Renaming or moving a table rewrites its row type, but not that type's dependency on it.
+// Unlogged and temporary tables never reach the stream, so they are not captured.
+constexpr std::string_view listing = R"(
+WITH lineage AS (
+  SELECT leaf.oid AS leaf, up.depth, c.oid, n.nspname, c.relname, n.nspname || '.' || c.relname AS name,
+    EXISTS (SELECT FROM pg_index i WHERE indrelid = c.oid AND indisvalid
+            AND (indisprimary OR indisreplident AND c.relreplident = 'i')) AS keyed,
+    c.relfilenode IN (0, c.oid) AND EXISTS (
+      SELECT FROM pg_type t JOIN pg_depend d ON d.classid = 'pg_type'::regclass AND d.objid = t.oid
+      WHERE t.oid = c.reltype AND d.deptype = 'i' AND t.xmin = d.xmin AND t.cmin = d.cmin
+        AND age(n.xmin) >= age(t.xmin)) AS untouched
+  FROM pg_class leaf
+  CROSS JOIN LATERAL (SELECT leaf.oid AS relid, 1 AS depth UNION
+                      SELECT relid::oid, depth FROM pg_partition_ancestors(leaf.oid)
+                      WITH ORDINALITY AS a (relid, depth) WHERE leaf.relispartition) up
+  JOIN pg_class c ON c.oid = up.relid JOIN pg_namespace n ON n.oid = c.relnamespace
+  WHERE leaf.relkind = 'r' AND leaf.relpersistence = 'p' AND leaf.oid >= 16384
+    AND (n.nspname, c.relname) <> ('pgsluice', 'stored_options') AND {under}
+), chosen AS (
+  SELECT leaf, array_agg(name ORDER BY depth) AS names, bool_or({excluded}) AS excluded,
+    bool_and(untouched) AS untouched, bool_or(keyed) FILTER (WHERE depth = 1) AS keyed,
+    (array_agg(oid ORDER BY depth DESC) FILTER (WHERE {included}))[1] AS topmost
+  FROM lineage GROUP BY leaf
+)
+SELECT c.oid, n.nspname, c.relname, named.oid, named_n.nspname, named.relname, names, excluded,
+  keyed, c.relreplident = 'f' OR EXISTS (
+    SELECT FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indimmediate AND
+      CASE c.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END),
+  untouched,
+  CASE WHEN c.reltuples > 0 THEN c.reltuples::int8 ELSE pg_stat_get_live_tuples(c.oid) END
+FROM chosen JOIN pg_class c ON c.oid = leaf JOIN pg_namespace n ON n.oid = c.relnamespace
+JOIN pg_class named ON named.oid = {named} JOIN pg_namespace named_n ON named_n.oid = named.relnamespace
+WHERE topmost IS NOT NULL ORDER BY c.oid)";
+
+}  // namespace
+
+std::vector<CapturedTable> captured_tables(Connection& connection, const TableFilter& filter,
+                                           uint32_t under_oid) {
+  const std::string under =
+      under_oid == 0
+          ? "true"
+          : fmt::format(
+                "leaf.oid IN (WITH RECURSIVE tree (oid) AS (SELECT {}::oid UNION SELECT inhrelid "
+                "FROM pg_inherits JOIN tree ON inhparent = tree.oid) TABLE tree)",
+                under_oid);
+  std::vector<CapturedTable> tables;
+  for (const Connection::Row& row : connection.query(
+           fmt::format(listing, fmt::arg("under", under),
+                       fmt::arg("included", sql_matches(connection, "name", filter.include)),
+                       fmt::arg("excluded", sql_matches(connection, "name", filter.exclude)),
+                       fmt::arg("named", filter.root_names ? "topmost" : "leaf")))) {
+    tables.push_back({number_in<uint32_t>(row.at(0)),
+                      {row.at(1), row.at(2)},
+                      number_in<uint32_t>(row.at(3)),
+                      {row.at(4), row.at(5)},
+                      row.at(6),
+                      row.at(7) == "t",
+                      row.at(8) == "t",
+                      row.at(9) == "t",
+                      row.at(10) == "t",
+                      number_in<uint64_t>(row.at(11))});
+  }
+  return tables;
+}
+
+std::string sql_name(const Connection& connection, const TableName& name) {
+  return connection.identifier(name.schema) + '.' + connection.identifier(name.name);
+}
+
+}  // namespace pgsluice

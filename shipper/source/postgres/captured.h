@@ -1,0 +1,35 @@
+// Which tables a filter captures now, by the catalog.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/table.h"
+#include "source/postgres/patterns.h"
+
+namespace pgsluice {
+
+// A table or partition that holds rows.
+struct CapturedTable {
+  uint32_t oid = 0;
+  TableName own_name;
+  // What it is sent as: itself, or its topmost included ancestor.
+  uint32_t named_oid = 0;
+  TableName name;
+  std::string lineage;    // "schema.name" of it and its ancestors, as the text of an array.
+  bool excluded = false;  // Such a one is listed only if it matches `include` too.
+  bool keyed = false;
+  bool has_identity = false;  // The server logs what its updates and deletes change.
+  bool untouched = false;     // Since its creation it has kept its name and storage.
+  uint64_t estimated_rows = 0;
+  uint32_t joined_oid = 0;  // Set by Protocol::carry; see IncludedTable.
+};
+
+// All of them, or those at or under one table. In the order of their OIDs.
+std::vector<CapturedTable> captured_tables(Connection& connection, const TableFilter& filter,
+                                           uint32_t under_oid = 0);
+
+std::string sql_name(const Connection& connection, const TableName& name);
+
+}  // namespace pgsluice

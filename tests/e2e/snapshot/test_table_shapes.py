@@ -1,0 +1,125 @@
+"""Copies of tables that are partitioned, inherit, or change shape on the way."""
+
+import pytest
+
+from e2e.snapshot.ways import both_sources_and_modes
+from rig.copying_pipeline import PACED_ROWS
+
+PARTITIONED = f"""
+    CREATE TABLE t (id int, zone int, version int, PRIMARY KEY (id, zone)) PARTITION BY LIST (zone);
+    CREATE TABLE t0 PARTITION OF t FOR VALUES IN (0) PARTITION BY HASH (id);
+    CREATE TABLE t00 PARTITION OF t0 FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+    CREATE TABLE t01 PARTITION OF t0 FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+    CREATE TABLE t1 (version int, zone int NOT NULL, id int NOT NULL);
+    ALTER TABLE t ATTACH PARTITION t1 FOR VALUES IN (1);
+    INSERT INTO t SELECT g, g % 2, 0 FROM generate_series(1, {PACED_ROWS}) g
+"""
+
+
+@both_sources_and_modes
+def test_partitioned_table_is_copied_under_its_root_while_rows_move(copier, db):
+    db.sql(PARTITIONED)
+    copier.start_paced()
+    db.sql("UPDATE t SET zone = 1 - zone, version = 1 WHERE id % 7 = 0")
+    copier.shipper.kill()
+    copier.assert_mid_copy()
+    copier.resume()
+
+    copier.assert_mirrors()
+    topics = {topic for topic in copier.kafka.topics() if topic.startswith(f"{copier.name}.")}
+    assert topics == {copier.topic("t")}
+
+
+def test_rows_of_an_inheriting_table_are_copied_under_its_own_name_only(copier, db):
+    db.sql("""
+        CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1);
+        CREATE TABLE child (v int, PRIMARY KEY (id)) INHERITS (parent);
+        INSERT INTO child VALUES (2, 2)""")
+    copier.copy()
+
+    assert copier.rows("parent") == [{"id": 1}]
+    assert copier.rows("child") == [{"id": 2, "v": 2}]
+
+
+def test_generated_dropped_and_defaulted_columns_are_copied_as_they_are_streamed(copier, db):
+    db.sql("""
+        CREATE TABLE t (id int PRIMARY KEY, gone int, dbl int GENERATED ALWAYS AS (id * 2) STORED);
+        INSERT INTO t VALUES (1);
+        ALTER TABLE t DROP gone, ADD late text DEFAULT 'default'""")
+    copier.copy()
+    copier.ship("UPDATE t SET id = id")
+
+    copied, streamed = copier.rows("t")
+    assert copied == streamed
+    assert copied["late"] == "default"
+
+
+@pytest.mark.usefixtures("table_t")
+def test_columns_may_change_in_mid_copy(copier, db):
+    copier.start_paced()
+    db.sql("SET lock_timeout = '10s'")
+    db.sql("ALTER TABLE t ADD flag bool DEFAULT true, DROP body, ALTER id TYPE numeric")
+    db.sql("ALTER TABLE t RENAME id TO number")
+    copier.assert_mid_copy()
+    copier.finish()
+
+    rows = copier.rows("t")
+    assert [int(next(iter(row.values()))) for row in rows] == list(range(2, 2 * PACED_ROWS + 1, 2))
+    assert rows[0].keys() == {"id", "version", "body"}
+    assert rows[-1] == {"number": str(2 * PACED_ROWS), "version": 0, "flag": True}
+
+
+@pytest.mark.usefixtures("table_t")
+@pytest.mark.parametrize(
+    "change",
+    [
+        "ALTER TABLE t ALTER id TYPE text",
+        "ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (number)",
+        "ALTER TABLE t REPLICA IDENTITY FULL, DROP CONSTRAINT t_pkey",
+        "VACUUM FULL t",
+    ],
+    ids=["key in another order", "another key", "no key", "rewrite"],
+)
+def test_no_row_is_left_out_when_the_key_or_its_order_changes_in_mid_copy(copier, db, change):
+    db.sql("ALTER TABLE t ADD number int; UPDATE t SET number = 1000 - id")
+    copier.start_paced()
+    copier.stop()
+    copier.assert_mid_copy()
+    db.sql(change)
+    copier.resume()
+
+    numbers = {row.get("number") for row in copier.rows("t")}
+    assert numbers >= {number for (number,) in db.sql("SELECT number FROM t")}
+
+
+@pytest.mark.usefixtures("table_t")
+def test_table_that_is_swapped_in_mid_copy_is_copied_from_its_start(copier, db):
+    db.sql("""CREATE SCHEMA staging; CREATE TABLE staging.t (LIKE t INCLUDING ALL);
+              INSERT INTO staging.t VALUES (1, 0, 'first'), (999, 0, 'last')""")
+    copier.start_paced()
+    db.sql("DROP TABLE t; ALTER TABLE staging.t SET SCHEMA public")
+
+    copier.shipper.wait_for(
+        lambda: {1, 999} <= {record.key["id"] for record in copier.copied("t")}, "the new rows"
+    )
+
+
+@pytest.mark.usefixtures("table_t")
+def test_table_that_is_renamed_in_mid_copy_is_whole_under_its_new_name(copier, db):
+    copier.start_paced()
+    db.sql("ALTER TABLE t RENAME TO u")
+    copier.await_copy("u")
+
+    assert len(copier.records("t")) < PACED_ROWS
+    copier.assert_mirrors("u")
+
+
+@pytest.mark.usefixtures("table_t")
+def test_table_that_is_dropped_in_mid_copy_does_not_hold_up_the_others(copier, db):
+    db.sql("CREATE TABLE z (id int PRIMARY KEY); INSERT INTO z VALUES (1)")
+    copier.start_paced()
+    db.sql("DROP TABLE t")
+    copier.finish()
+
+    assert len(copier.records("t")) < PACED_ROWS
+    assert copier.outline("z") == [("r", {"id": 1})]
