@@ -52,7 +52,8 @@ wanted_packages() {
   echo g++ make cmake ninja-build pkg-config libpq-dev protobuf-c-compiler libprotobuf-c-dev \
     librdkafka-dev libluajit-5.1-dev libhiredis-dev libtomlplusplus-dev libcli11-dev \
     libspdlog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libmurmurhash-dev libiberty-dev \
-    doctest-dev libicu-dev "${version:+postgresql-server-dev-$version}"
+    doctest-dev libre2-dev libcpp-httplib-dev prometheus-cpp-dev libsystemd-dev libssl-dev \
+    libicu-dev "${version:+postgresql-server-dev-$version}"
   [[ $job == build ]] && return
 
   echo python3-venv ca-certificates

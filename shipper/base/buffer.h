@@ -10,12 +10,27 @@
 
 namespace pgsluice {
 
+// A part of a Buffer. Unlike a view, it survives later writes.
+struct Slice {
+  size_t from = 0;
+  size_t size = 0;
+};
+
 class Buffer {
  public:
   size_t size() const { return size_; }
   // Views last until the next write.
   std::string_view view() const { return {bytes_.get(), size_}; }
   std::string_view view(size_t from, size_t size) const { return {bytes_.get() + from, size}; }
+  std::string_view view(const Slice& slice) const { return view(slice.from, slice.size); }
+
+  // The bytes that `write()` appends.
+  template <class Write>
+  Slice slice(const Write& write) {
+    const size_t from = size_;
+    write();
+    return {from, size_ - from};
+  }
 
   void truncate(size_t size) { size_ = size; }
 

@@ -1,42 +1,54 @@
 #include "cli/command_line.h"
 
 #include <CLI/CLI.hpp>
-#include <vector>
+#include <algorithm>
 
 #include "base/error.h"
 
 namespace pgsluice {
+namespace {
 
-std::optional<CommandLine> parse_command_line(std::span<char*> arguments) {
-  CommandLine line;
-  std::string position;
-  CLI::App app("Carries PostgreSQL's committed row changes to Kafka.", "pgsluice");
-  app.set_version_flag("--version", "pgsluice " PGSLUICE_VERSION);
-  app.add_option("-c,--config", line.config_file, "The configuration (-config works too)")
-      ->type_name("FILE")
-      ->capture_default_str();
-  app.footer(
-      "Exit codes: 0 stopped, 1 failure, 2 configuration, 3 possible gap, 4 undeliverable change.");
-  app.fallthrough()->require_subcommand(0, 1);
-  app.add_subcommand("run", "Stream changes until stopped (the default)");
-  CLI::App* adopt = app.add_subcommand("adopt", "Start a checkpoint where an existing slot is");
-  adopt->add_flag("--accept-gap", line.accept_gap, "Go on although changes may have been lost");
-  CLI::App* skip = app.add_subcommand("skip", "Give up the change that stopped the stream");
-  skip->add_option("POSITION", position, "As the error gave it")->required();
-  CLI::App* snapshot =
-      app.add_subcommand("snapshot", "Ask the running shipper to copy a table again");
-  snapshot->add_option("TABLE", line.table, "As schema.table")->required();
-  snapshot->add_option("--where", line.where, "Copy only the rows that meet this condition")
-      ->type_name("SQL");
+void declare(CLI::App& app, const Argument& argument) {
+  if (argument.value_name.empty()) {
+    app.add_flag(argument.name)->description(argument.help);
+    return;
+  }
+  CLI::Option* option = app.add_option(argument.name)->description(argument.help);
+  if (argument.name.starts_with('-')) option->type_name(argument.value_name);
+  option->required(argument.count == Argument::Count::required);
+  if (argument.count == Argument::Count::any) option->take_all();
+}
 
-  // CLI11 takes them last first, and knows no long option with a single dash.
+// CLI11 takes them last first, and knows no long option with a single dash.
+std::vector<std::string> words_of(std::span<char*> arguments) {
   std::vector<std::string> words;
   for (const std::string_view word : arguments.subspan(1)) {
     const bool single_dash = word == "-config" || word.starts_with("-config=");
     words.insert(words.begin(), (single_dash ? "-" : "") + std::string(word));
   }
+  return words;
+}
+
+}  // namespace
+
+std::optional<std::pair<Command, Invocation>> parse_command_line(
+    const std::vector<Command>& commands, std::span<char*> arguments) {
+  Invocation invocation;
+  CLI::App app("Carries PostgreSQL's committed row changes to Kafka.", "pgsluice");
+  app.set_version_flag("--version", "pgsluice " PGSLUICE_VERSION);
+  app.add_option("-c,--config", invocation.config_file, "The configuration (-config works too)")
+      ->type_name("FILE")
+      ->capture_default_str();
+  app.footer(
+      "Exit codes: 0 stopped, 1 failure, 2 configuration, 3 possible gap, 4 undeliverable change.");
+  app.fallthrough()->require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* subcommand = app.add_subcommand(command.name, command.help);
+    for (const Argument& argument : command.arguments) declare(*subcommand, argument);
+  }
+
   try {
-    app.parse(words);
+    app.parse(words_of(arguments));
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;
@@ -44,17 +56,16 @@ std::optional<CommandLine> parse_command_line(std::span<char*> arguments) {
     throw Error(ErrorKind::configuration, error.what(), "pgsluice --help lists the commands.");
   }
 
-  if (adopt->parsed()) line.command = CommandLine::Command::adopt;
-  if (snapshot->parsed()) line.command = CommandLine::Command::snapshot;
-  if (!skip->parsed()) return line;
-  const auto parsed = parse_position(position);
-  if (!parsed) {
-    throw Error(ErrorKind::configuration, '"' + position + "\" is not a position",
-                "Copy it from the error. It looks like 0/1A2B3C4:0/1A2B000:0.");
+  for (const Command& command : commands) {
+    const CLI::App* subcommand = app.get_subcommand(command.name);
+    if (!subcommand->parsed()) continue;
+    for (const Argument& argument : command.arguments) {
+      const Names values = subcommand->get_option(argument.name)->results();
+      if (!values.empty()) invocation.given[argument.name] = values;
+    }
+    return std::pair(command, invocation);
   }
-  line.command = CommandLine::Command::skip;
-  line.position = *parsed;
-  return line;
+  return std::pair(commands.front(), invocation);
 }
 
 }  // namespace pgsluice

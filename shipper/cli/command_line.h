@@ -1,26 +1,16 @@
-// The command line as plain data.
+// Finds the command and its arguments in what was typed.
 #pragma once
 
 #include <optional>
 #include <span>
-#include <string>
+#include <utility>
 
-#include "model/position.h"
+#include "cli/command.h"
 
 namespace pgsluice {
 
-struct CommandLine {
-  enum class Command { run, adopt, skip, snapshot };
-
-  Command command = Command::run;
-  std::string config_file = "/etc/pgsluice/pgsluice.toml";
-  bool accept_gap = false;
-  Position position;
-  std::string table;
-  std::string where;
-};
-
 // Empty once it has printed the help or the version. Throws a configuration Error.
-std::optional<CommandLine> parse_command_line(std::span<char*> arguments);
+std::optional<std::pair<Command, Invocation>> parse_command_line(
+    const std::vector<Command>& commands, std::span<char*> arguments);
 
 }  // namespace pgsluice

@@ -1,7 +1,7 @@
 #include "cli/servers.h"
 
 #include "checkpoint/redis_store.h"
-#include "encode/json_encoder.h"
+#include "encode/make_encoder.h"
 #include "source/plugin/plugin_protocol.h"
 
 namespace pgsluice {
@@ -23,8 +23,8 @@ std::unique_ptr<Sink> Servers::sink(const SourceId& source) {
   return open_kafka_sink(config_.kafka, source, !config_.redis.enabled, producer_lessons_);
 }
 
-std::unique_ptr<Encoder> Servers::encoder(const Server& server) {
-  return make_json_encoder(config_, server.database);
+std::unique_ptr<Encoder> Servers::encoder(const Server& server, const Query& query) {
+  return make_encoder(config_, server.database, query);
 }
 
 }  // namespace pgsluice

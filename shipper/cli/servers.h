@@ -16,12 +16,17 @@ class Servers final : public Connector {
   std::unique_ptr<Cluster> cluster() override;
   std::unique_ptr<Store> store() override;
   std::unique_ptr<Sink> sink(const SourceId& source) override;
-  std::unique_ptr<Encoder> encoder(const Server& server) override;
+  std::unique_ptr<Encoder> encoder(const Server& server, const Query& query) override;
+
+  Environment environment() { return {config_, *this, clock_, counters_, board_}; }
 
  private:
   const Config& config_;
   SourceLessons source_lessons_;
   ProducerLessons producer_lessons_;
+  SystemClock clock_;
+  Counters counters_;
+  StatusBoard board_;
 };
 
 }  // namespace pgsluice

@@ -41,6 +41,19 @@ struct Map {
   char separator = '.';
 };
 
+template <class Number>
+Integer between(Number& field, int64_t min, int64_t max) {
+  return {[&field](int64_t number) { field = Number(number); }, min, max};
+}
+
+// The names are in the order of the enumeration.
+template <class Enum>
+Choice one_of(Enum& field, std::vector<std::string_view> names) {
+  return {[&field](size_t index) { field = static_cast<Enum>(index); }, std::move(names)};
+}
+
+inline constexpr int64_t day_ms = 86'400'000;
+
 }  // namespace target
 
 struct Setting {
@@ -54,5 +67,13 @@ struct Setting {
 
 // The targets point into `config`.
 std::vector<Setting> settings_of(Config& config);
+
+// Its parts, in sections/.
+std::vector<Setting> server_settings(Config& config);
+std::vector<Setting> capture_settings(Config& config);
+std::vector<Setting> script_settings(Config& config);
+std::vector<Setting> output_settings(Config& config);
+std::vector<Setting> event_settings(Config& config);
+std::vector<Setting> operations_settings(Config& config);
 
 }  // namespace pgsluice

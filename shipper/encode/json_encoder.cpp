@@ -1,5 +1,3 @@
-#include "encode/json_encoder.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "base/error.h"
 #include "encode/json_rows.h"
 #include "encode/json_text.h"
+#include "encode/make_encoder.h"
 
 namespace pgsluice {
 namespace {
@@ -16,7 +15,7 @@ namespace {
 char letter_of(const Change& change) {
   return change.op == Op::insert && change.copied != Copied::no
              ? 'r'
-             : "cudt"[static_cast<size_t>(change.op)];
+             : "cudtm"[static_cast<size_t>(change.op)];
 }
 
 constexpr std::array<std::string_view, 4> snapshot_words{"false", "first", "true", "last"};
@@ -73,6 +72,8 @@ class JsonEncoder final : public Encoder {
  public:
   JsonEncoder(const Config& config, std::string_view database)
       : envelope_(config.output.envelope),
+        tombstones_(config.output.tombstones),
+        name_(config.kafka.topic_prefix),
         source_start_(
             fmt::format(R"(,"source":{{"version":"{}","connector":"postgresql","name":{},"ts_ms":)",
                         PGSLUICE_VERSION, json_string(config.kafka.topic_prefix))),
@@ -80,6 +81,7 @@ class JsonEncoder final : public Encoder {
 
   void set_time(WallTime now) override {
     const int64_t ns = std::chrono::nanoseconds(now.time_since_epoch()).count();
+    now_ms_ = ns / 1'000'000;
     time_.clear();
     time_.append(R"(","ts_ms":)");
     time_.append_number(ns / 1'000'000);
@@ -90,7 +92,53 @@ class JsonEncoder final : public Encoder {
     time_.append(',');
   }
 
-  bool key(Buffer& out, const Change& change, Edits edits) override {
+  Encoded event(Buffer& out, const Event& event) override {
+    const Change& change = event.change;
+    Encoded encoded;
+    const Slice key_bytes = out.slice([&] {
+      if (change.op == Op::truncate) return table_key(out, *change.table);
+      key(out, change, event.edits);
+    });
+    if (key_bytes.size > 0) encoded.key = key_bytes;
+    encoded.value = out.slice([&] { value(out, change, event.edits); });
+    encoded.has_tombstone = change.op == Op::remove && encoded.key && tombstones_;
+    return encoded;
+  }
+
+  Encoded heartbeat(Buffer& out, std::string_view /*topic*/) override {
+    return {
+        out.slice([&] { out.append(fmt::format(R"({{"serverName":{}}})", json_string(name_))); }),
+        out.slice([&] { out.append(fmt::format(R"({{"ts_ms":{}}})", now_ms_)); })};
+  }
+
+  Encoded transaction(Buffer& out, std::string_view /*topic*/,
+                      const TransactionTally& tally) override {
+    const std::string id = fmt::format(R"("id":"{}:{}")", tally.commit.xid, tally.commit.lsn);
+    return {out.slice([&] { out.append('{' + id + '}'); }), out.slice([&] {
+              out.append(fmt::format(R"({{"status":"{}",{},"event_count":{},"ts_ms":{}}})",
+                                     tally.events == 0 ? "BEGIN" : "END", id, tally.events,
+                                     tally.commit.time_us / 1000));
+            })};
+  }
+
+  void lone_text(Buffer& out, std::string_view /*topic*/, Part /*part*/,
+                 std::string_view text) override {
+    append_json_string(out, text);
+  }
+
+  Encoded description(Buffer& out, const Table& table) override {
+    return {out.slice([&] { table_key(out, table); }),
+            out.slice([&] { append_description(out, table); })};
+  }
+
+  Encoded dead_letter(Buffer& out, const Change& change, std::string_view cause,
+                      DeadLetterContent content) override {
+    return {out.slice([&] { dead_letter_key(out, change); }),
+            out.slice([&] { append_dead_letter(out, change, cause, content); })};
+  }
+
+ private:
+  bool key(Buffer& out, const Change& change, Edits edits) {
     rows_.use(*change.table, edits);
     const size_t start = out.size();
     out.append('{');
@@ -100,7 +148,7 @@ class JsonEncoder final : public Encoder {
     return has_key;
   }
 
-  void value(Buffer& out, const Change& change, Edits edits) override {
+  void value(Buffer& out, const Change& change, Edits edits) {
     rows_.use(*change.table, edits);
     if (envelope_ == Envelope::flat) {
       append_flat(out, change, edits);
@@ -110,11 +158,11 @@ class JsonEncoder final : public Encoder {
     close_object(out);
   }
 
-  void table_key(Buffer& out, const Table& table) override {
+  static void table_key(Buffer& out, const Table& table) {
     out.append(fmt::format(R"({{"__table":{}}})", parts_of(table).qualified));
   }
 
-  void description(Buffer& out, const Table& table) override {
+  static void append_description(Buffer& out, const Table& table) {
     out.append(fmt::format(R"({{"schema":{},"table":{},"oid":{},"columns":[)",
                            json_string(table.name.schema), json_string(table.name.name),
                            table.oid));
@@ -129,7 +177,7 @@ class JsonEncoder final : public Encoder {
     out.append('}');
   }
 
-  void dead_letter_key(Buffer& out, const Change& change) override {
+  static void dead_letter_key(Buffer& out, const Change& change) {
     const std::string position =
         change.copied == Copied::no
             ? format_position(change.position)
@@ -138,8 +186,8 @@ class JsonEncoder final : public Encoder {
                            position));
   }
 
-  void dead_letter(Buffer& out, const Change& change, std::string_view cause,
-                   DeadLetterContent content) override {
+  void append_dead_letter(Buffer& out, const Change& change, std::string_view cause,
+                          DeadLetterContent content) {
     constexpr size_t max_cause_bytes = 2000;
     dead_letter_key(out, change);
     out.truncate(out.size() - 1);
@@ -156,7 +204,6 @@ class JsonEncoder final : public Encoder {
     out.append('}');
   }
 
- private:
   template <class Members>
   static void append_row(Buffer& out, bool present, const Members& members) {
     if (!present) return out.append("null");
@@ -239,6 +286,9 @@ class JsonEncoder final : public Encoder {
   }
 
   Envelope envelope_;
+  bool tombstones_;
+  std::string name_;
+  int64_t now_ms_ = 0;
   std::string source_start_;
   std::string source_database_;
   JsonRows rows_;
@@ -253,7 +303,8 @@ class JsonEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> make_json_encoder(const Config& config, std::string_view database) {
+std::unique_ptr<Encoder> make_encoder(const Config& config, std::string_view database,
+                                      const Query& /*query*/) {
   return std::make_unique<JsonEncoder>(config, database);
 }
 

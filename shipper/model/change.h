@@ -35,7 +35,7 @@ struct Row {
 };
 
 // Scripts see the first three as these numbers.
-enum class Op : uint8_t { insert = 0, update = 1, remove = 2, truncate };
+enum class Op : uint8_t { insert = 0, update = 1, remove = 2, truncate, message };
 
 struct Commit {
   Lsn lsn = 0;  // Where the commit record starts.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint32_t format_version = 1;
 constexpr std::string_view copy_label = "copy:";
-constexpr std::string_view output_letters = "srtkxe";  // In the order of Output.
+constexpr std::string_view output_letters = "srtkxebc";  // In the order of Output.
 
 }  // namespace
 

@@ -24,8 +24,8 @@ struct SourceId {
   friend bool operator==(const SourceId&, const SourceId&) = default;
 };
 
-// Which output of its change a record is, in the order that they are sent.
-enum class Output : uint8_t { schema, row, tombstone, new_key, truncate, dead_letter };
+// Which output of its change a record is. Those that can share a key are in the order sent.
+enum class Output : uint8_t { schema, row, tombstone, new_key, truncate, dead_letter, begin, end };
 
 struct Identity {
   Position position;

@@ -2,6 +2,16 @@
 
 namespace pgsluice {
 
+const Table& message_table() {
+  static const Table table = [] {
+    Table made;
+    made.columns = {{"prefix", Type::text, "text", true}, {"content", Type::bytea, "bytea", true}};
+    made.key = {0};
+    return made;
+  }();
+  return table;
+}
+
 Error excluded_key_error(const std::string& column) {
   return {ErrorKind::configuration, "the excluded column " + column + " is part of the key",
           "Without it, different rows would share a key. Stop excluding it, or overwrite it with a "

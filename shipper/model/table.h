@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -44,6 +45,12 @@ struct Column {
   Type element_type = Type::text;
   char element_delimiter = ',';
   uint32_t money_scale = 2;
+  // With domains resolved to their base type.
+  uint32_t type_oid = 0;
+  int32_t type_modifier = -1;
+  uint32_t element_oid = 0;
+  bool masked =
+      false;  // A rule under [columns] has made text of it, so its default is a secret too.
 };
 
 struct TableName {
@@ -54,6 +61,10 @@ struct TableName {
   friend std::strong_ordering operator<=>(const TableName&, const TableName&) = default;
 };
 
+class Table;
+// What logical messages are rows of: the columns prefix and content, and an empty name.
+const Table& message_table();
+
 Error excluded_key_error(const std::string& column);
 
 class Table {
@@ -61,10 +72,18 @@ class Table {
   uint32_t oid = 0;
   TableName name;
   std::vector<Column> columns;
-  std::vector<size_t> key;  // Indexes into columns.
-  std::string partition;    // The partition that holds the rows, when `name` is an ancestor's.
+  std::vector<size_t> key;                     // Indexes into columns.
+  std::optional<std::vector<size_t>> own_key;  // The table's own, if columns.key has replaced it.
+  std::string partition;  // The partition that holds the rows, when `name` is an ancestor's.
   std::string excluded_key_column;  // If a filter has removed one, `key` is empty.
   std::string hint_problem;         // Why its rows lack hints.
+
+  // A copy to change, without what has been derived from this one.
+  Table variant() const {
+    Table copy = *this;
+    copy.derived_.clear();
+    return copy;
+  }
 
   // What a stage derives from the shape: made on first use by `make()`, and freed with the table.
   template <class Derived, class Make>

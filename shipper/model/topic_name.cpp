@@ -37,7 +37,7 @@ std::string default_topic(std::string_view prefix, const TableName& table) {
 }
 
 std::string checkpoint_topic(std::string_view prefix, std::string_view slot) {
-  return fmt::format("__pgsluice.{}.{}", prefix, slot);
+  return fmt::format("{}{}.{}", checkpoint_topic_start, prefix, slot);
 }
 
 }  // namespace pgsluice

@@ -16,6 +16,8 @@ bool is_topic_name(std::string_view name);
 // prefix.schema.table, made legal in the way that Debezium does. Two tables can get the same one.
 std::string default_topic(std::string_view prefix, const TableName& table);
 
+inline constexpr std::string_view checkpoint_topic_start = "__pgsluice.";
+
 // It does not start with the prefix, so that a subscription to prefix.* leaves it out.
 std::string checkpoint_topic(std::string_view prefix, std::string_view slot);
 

@@ -31,10 +31,19 @@ struct Edit {
 
 using Edits = std::span<const Edit>;
 
+// A script's own key or value for a record.
+struct Override {
+  bool given = false;
+  std::optional<std::string_view> bytes;  // Empty for null.
+};
+
 // Both lists are sorted by name. No destination means that the row is skipped.
 struct Verdict {
   std::span<const Destination> destinations;
   Edits edits;
+  Override key{};
+  Override value{};
+  std::string_view headers{};  // Packed as in model/headers.h.
 };
 
 }  // namespace pgsluice

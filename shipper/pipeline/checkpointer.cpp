@@ -86,6 +86,7 @@ Checkpointer::Written Checkpointer::update_head() {
 void Checkpointer::write() {
   store_ = topic_ = update_head();
   topic_awaits_ = session_.journal.write();
+  committed_ = topic_.mark;
 }
 
 void Checkpointer::write_and_wait() {

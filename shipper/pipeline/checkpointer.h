@@ -31,6 +31,11 @@ class Checkpointer {
   // Until this is called the slot stays where it is, so a later start can check the replay too.
   void allow_confirming() { may_confirm_ = true; }
 
+  // Consumers can read everything up to here.
+  const Position& delivered() const {
+    return (transactional_ ? committed_ : session_.outbox.ledger().safe()).position;
+  }
+
   // How soon tick() may have work with nothing new read.
   Milliseconds patience() const;
   // Waits for all receipts and stores the result. False if that cannot be done in time.
@@ -60,6 +65,7 @@ class Checkpointer {
   bool transactional_;
   Written store_;
   Written topic_;
+  Mark committed_;
   std::optional<Ticket> topic_awaits_;
   Lsn durable_lsn_ = 0;
   bool may_confirm_ = false;

@@ -1,6 +1,7 @@
 #include "pipeline/composer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/log.h"
@@ -8,28 +9,35 @@
 namespace pgsluice {
 namespace {
 
-struct Announced {
-  bool shape = false;
-  bool keyless_delete = false;
+struct WarnedOfKeylessDelete {
+  bool done = false;
 };
 
-Announced& announced(const Table& table) {
-  return table.derived<Announced>([] { return Announced(); });
+// Of the key that tells the table's rows apart, without what the script has overwritten.
+std::string digest_of_own_key(const Event& event, const std::vector<size_t>& key) {
+  std::string text;
+  for (const size_t column : key) {
+    const auto edit = std::find_if(event.edits.begin(), event.edits.end(),
+                                   [&](const Edit& each) { return each.column == column; });
+    const std::string_view bytes =
+        edit != event.edits.end() ? edit->bytes : event.change.after->values[column].bytes;
+    text += fmt::format("{}:{}", bytes.size(), bytes);
+  }
+  return digest(text);
 }
 
 }  // namespace
 
-Composer::Composer(Session& session, Script* script)
+Composer::Composer(Session& session, Encoder& encoder, Drafts& drafts, Script* script)
     : session_(session),
       config_(session.environment.config),
       counters_(session.environment.counters),
+      encoder_(encoder),
+      drafts_(drafts),
       script_(script),
-      encoder_(session.environment.connector.encoder(session.server)),
-      router_(session),
-      drafts_(session.server.source) {}
+      router_(session) {}
 
-const Drafts& Composer::compose(const Change& change) {
-  drafts_.begin(change);
+void Composer::compose(const Change& change, EventOrder order) {
   if (change.too_large) [[unlikely]] {
     throw Error(ErrorKind::undeliverable, "the row is too large for the plugin to send",
                 "Exclude the large column, or raise max-row-size in [slot.options].");
@@ -37,63 +45,123 @@ const Drafts& Composer::compose(const Change& change) {
   if (!change.table->excluded_key_column.empty()) [[unlikely]] {
     throw excluded_key_error(change.table->excluded_key_column);
   }
-  if (change.op == Op::truncate) {
-    add_truncate(change);
-  } else if (changes_key(change)) {
-    Change half = change;
-    half.op = Op::remove;
-    half.after = nullptr;
-    add_row(half, Output::row);
-    half = change;
-    half.op = Op::insert;
-    half.before = nullptr;
-    add_row(half, Output::new_key);
-  } else {
-    add_row(change, Output::row);
-  }
-  return drafts_;
+  if (change.op == Op::truncate) return add_truncate(change, order);
+  if (changes_key(change)) return add_key_change(change, order);
+  const Verdict verdict = judge(change);
+  add_row({change, {}, verdict.edits, nullptr, order}, verdict, Output::row);
 }
 
-void Composer::add_row(const Change& change, Output output) {
-  const Verdict verdict = script_ != nullptr ? script_->process(change) : Verdict();
-  if (script_ != nullptr && verdict.destinations.empty()) {
-    ++counters_.skipped_by_script;
-    return;
-  }
-  bool has_key = false;
-  std::optional key =
-      drafts_.slice([&](Buffer& out) { has_key = encoder_->key(out, change, verdict.edits); });
-  if (!has_key) key.reset();
-  const auto value =
-      drafts_.slice([&](Buffer& out) { encoder_->value(out, change, verdict.edits); });
-  if (change.op == Op::remove && !key) count_keyless_delete(*change.table);
+Verdict Composer::judge(const Change& change) {
+  return script_ != nullptr ? script_->process(change) : Verdict();
+}
 
-  uint32_t ordinal = 0;
-  const auto add = [&](Topic& topic, int32_t chosen) {
-    const int32_t partition = router_.partition_of(
-        topic, chosen, change, key ? std::optional(drafts_.view(*key)) : std::nullopt);
-    drafts_.add(topic, partition, output, ordinal, key, value);
-    if (change.op == Op::remove && key) {
-      drafts_.add(topic, partition, Output::tombstone, ordinal, key, {});
-    }
-    ++ordinal;
+void Composer::add_key_change(const Change& change, EventOrder order) {
+  Change removal = change;
+  removal.op = Op::remove;
+  removal.after = nullptr;
+  Change insertion = change;
+  insertion.op = Op::insert;
+  insertion.before = nullptr;
+
+  const Verdict first = first_half_.keep(judge(removal));
+  const Verdict second = judge(insertion);
+  Event old_half{removal, {}, first.edits, nullptr, order};
+  Event new_half{insertion, {}, second.edits, nullptr, order};
+  if (order.total != 0) new_half.order = {order.total + 1, order.in_table + 1};
+  if (!is_skipped(second) && !second.key.given) old_half.other_half = &new_half;
+  if (!is_skipped(first) && !first.key.given) new_half.other_half = &old_half;
+  add_row(old_half, first, Output::row);
+  add_row(new_half, second, Output::new_key);
+}
+
+void Composer::add_row(Event event, const Verdict& verdict, Output output) {
+  const Change& change = event.change;
+  Identity identity{change.position, output, 0, change.copy_id};
+  const auto add = [&](Topic& topic, int32_t partition) {
+    event.topic = topic.name;
+    add_record(event, verdict, topic, partition, identity);
+    ++identity.ordinal;
   };
   if (script_ == nullptr) add(router_.default_topic_of(*change.table), Destination::any_partition);
+  if (is_skipped(verdict)) ++counters_.skipped_by_script;
   for (const Destination& to : verdict.destinations) {
     add(router_.chosen_topic(*change.table, to.topic), to.partition);
   }
 }
 
+void Composer::add_record(const Event& event, const Verdict& verdict, Topic& topic,
+                          int32_t partition, Identity identity) {
+  const Change& change = event.change;
+  Encoded encoded = encoder_.event(drafts_.buffer(), event);
+  apply_overrides(encoded, event, verdict);
+  if (!encoded.has_record && !encoded.has_tombstone) {
+    ++counters_.skipped_by_setting;
+    return;
+  }
+  if (change.op == Op::remove && !encoded.key && identity.ordinal == 0)
+    count_keyless_delete(*change.table);
+  if (change.copied != Copied::no) identity.row = name_copied_row(event, verdict, encoded);
+
+  Drafts::Draft draft{
+      &topic,
+      router_.partition_of(topic, partition, change, drafts_.view(encoded.key)),
+      partition == Destination::any_partition && config_.kafka.partitioner == Partitioner::murmur2,
+      encoded.key,
+      encoded.value,
+      encoded.headers};
+  if (encoded.has_record) drafts_.add(draft, &identity);
+  if (!encoded.has_tombstone) return;
+  draft.value.reset();
+  identity.output = Output::tombstone;
+  drafts_.add(draft, &identity);
+}
+
+void Composer::apply_overrides(Encoded& encoded, const Event& event, const Verdict& verdict) {
+  Buffer& out = drafts_.buffer();
+  const auto replace = [&](std::optional<Slice>& part, const Override& with) {
+    if (!with.given) return;
+    part.reset();
+    if (with.bytes) part = out.slice([&] { out.append(*with.bytes); });
+  };
+  replace(encoded.key, verdict.key);
+  replace(encoded.value, verdict.value);
+  if (verdict.key.given || verdict.value.given) {
+    encoded.has_record |= verdict.value.given;
+    encoded.has_tombstone = event.change.op == Op::remove && encoded.key &&
+                            config_.output.tombstones && (encoded.value || !encoded.has_record);
+  }
+  if (verdict.headers.empty()) return;
+  const std::string own(out.view(encoded.headers));
+  encoded.headers = out.slice([&] {
+    out.append(own);
+    out.append(verdict.headers);
+  });
+}
+
+// Read-back takes two copied rows of the same name to be one.
+std::string_view Composer::name_copied_row(const Event& event, const Verdict& verdict,
+                                           const Encoded& encoded) {
+  const Table& table = *event.change.table;
+  const std::vector<size_t>& key = table.own_key ? *table.own_key : table.key;
+  if (key.empty()) return copied_row_ = '#' + std::to_string(event.change.copy_ordinal);
+  if (table.own_key || verdict.key.given || !encoded.key ||
+      config_.output.encoding != Encoding::json) {
+    return copied_row_ = digest_of_own_key(event, key);
+  }
+  return copied_row_ = drafts_.buffer().view(*encoded.key);
+}
+
 void Composer::count_keyless_delete(const Table& table) {
   ++counters_.keyless_deletes;
-  if (std::exchange(announced(table).keyless_delete, true)) return;
+  auto& warned = table.derived<WarnedOfKeylessDelete>([] { return WarnedOfKeylessDelete(); });
+  if (std::exchange(warned.done, true)) return;
   log::warning(
       "deletes on {} have no key, and are sent with a null one; give the table a primary "
       "key that is not deferrable, with REPLICA IDENTITY DEFAULT",
       table.name.qualified());
 }
 
-void Composer::add_truncate(const Change& change) {
+void Composer::add_truncate(const Change& change, EventOrder order) {
   const Table& table = *change.table;
   if (!table.partition.empty()) {
     // As a truncate of its topic, it would make consumers drop the other partitions' rows.
@@ -105,66 +173,21 @@ void Composer::add_truncate(const Change& change) {
     return;
   }
   if (script_ == nullptr) router_.default_topic_of(table);
-  const auto key = drafts_.slice([&](Buffer& out) { encoder_->table_key(out, table); });
-  const auto value = drafts_.slice([&](Buffer& out) { encoder_->value(out, change, {}); });
-  uint32_t ordinal = 0;
+
+  Identity identity{change.position, Output::truncate, 0, change.copy_id};
+  if (change.copied != Copied::no) identity.row = copied_row_ = table.name.qualified();
   for (Topic* topic : router_.topics_used_by(table)) {
     session_.topics.refresh(*topic);
-    for (int32_t partition = 0; partition < topic->partitions; ++partition) {
-      drafts_.add(*topic, partition, Output::truncate, ordinal++, key, value);
+    const Encoded encoded =
+        encoder_.event(drafts_.buffer(), {change, topic->name, {}, nullptr, order});
+    for (int32_t partition = 0; encoded.has_record && partition < topic->partitions; ++partition) {
+      drafts_.add({topic, partition, false, encoded.key, encoded.value, encoded.headers},
+                  &identity);
+      ++identity.ordinal;
     }
   }
-  if (ordinal == 0) ++counters_.skipped_by_script;
-}
-
-void Composer::add_keyed(const std::string& topic_name, Output output, Drafts::Slice key,
-                         Drafts::Slice value) {
-  Topic& topic = session_.topics.open(topic_name);
-  const int32_t partition = session_.sink->partition_for(drafts_.view(key), topic.partitions);
-  drafts_.add(topic, partition, output, 0, key, value);
-}
-
-const Drafts& Composer::dead_letter(const Change& change, const Error& cause) {
-  const std::string& topic = config_.dead_letter.topic;
-  const size_t room = session_.topics.open(topic).limits.max_record_bytes;
-  // A row that was too large to deliver is often too large to report; then less of it goes.
-  for (DeadLetterContent content = config_.dead_letter.content;;
-       content = static_cast<DeadLetterContent>(static_cast<int>(content) - 1)) {
-    drafts_.begin(change);
-    const auto key = drafts_.slice([&](Buffer& out) { encoder_->dead_letter_key(out, change); });
-    const auto value = drafts_.slice(
-        [&](Buffer& out) { encoder_->dead_letter(out, change, cause.what(), content); });
-    if (2 * key.size + value.size + max_identity_bytes <= room ||
-        content == DeadLetterContent::none) {
-      add_keyed(topic, Output::dead_letter, key, value);
-      return drafts_;
-    }
-  }
-}
-
-const Drafts* Composer::description(const Change& change) {
-  const Table& table = *change.table;
-  const bool has_shape = change.copied == Copied::no || change.op != Op::truncate;
-  if (config_.output.schema_topic.empty() || !has_shape || announced(table).shape) return nullptr;
-  announced(table).shape = true;
-  drafts_.begin(change);
-  const auto key = drafts_.slice([&](Buffer& out) { encoder_->table_key(out, table); });
-  const auto value = drafts_.slice([&](Buffer& out) { encoder_->description(out, table); });
-  const std::string shape = digest(drafts_.view(value));
-  const TableMemory& memory = session_.journal.memory_of(table.name);
-  const bool is_replay = change.copied == Copied::no && change.position <= memory.shape_position;
-  if (memory.shape == shape || is_replay) return nullptr;
-  add_keyed(config_.output.schema_topic, Output::schema, key, value);
-  shape_ = shape;
-  return &drafts_;
-}
-
-void Composer::remember_description(const Change& change) {
-  TableMemory memory = session_.journal.memory_of(change.table->name);
-  memory.shape = shape_;
-  memory.shape_position =
-      change.copied == Copied::no ? change.position : session_.outbox.reached().position;
-  session_.journal.remember(change.table->name, memory);
+  if (identity.ordinal == 0)
+    ++(script_ != nullptr ? counters_.skipped_by_script : counters_.skipped_by_setting);
 }
 
 }  // namespace pgsluice

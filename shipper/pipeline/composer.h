@@ -1,8 +1,7 @@
 // Turns one change into its records: script, key changes, tombstones and truncates.
 #pragma once
 
-#include <memory>
-
+#include "model/kept_verdict.h"
 #include "pipeline/drafts.h"
 #include "pipeline/router.h"
 #include "script/script.h"
@@ -12,32 +11,35 @@ namespace pgsluice {
 class Composer {
  public:
   // `script` may be null.
-  Composer(Session& session, Script* script);
+  Composer(Session& session, Encoder& encoder, Drafts& drafts, Script* script);
 
-  void set_time(WallTime now) { encoder_->set_time(now); }
-
-  // Each result lasts until the next call. Throws if the change cannot be delivered.
-  const Drafts& compose(const Change& change);
-  const Drafts& dead_letter(const Change& change, const Error& cause);
-  // The record for the schema topic, or null if it has this shape already.
-  const Drafts* description(const Change& change);
-  // Call it once that record has been sent.
-  void remember_description(const Change& change);
+  // Adds to the drafts. Throws if the change cannot be delivered.
+  void compose(const Change& change, EventOrder order);
 
  private:
-  void add_row(const Change& change, Output output);
-  void add_truncate(const Change& change);
-  void add_keyed(const std::string& topic, Output output, Drafts::Slice key, Drafts::Slice value);
+  Verdict judge(const Change& change);
+  bool is_skipped(const Verdict& verdict) const {
+    return script_ != nullptr && verdict.destinations.empty();
+  }
+  void add_key_change(const Change& change, EventOrder order);
+  void add_row(Event event, const Verdict& verdict, Output output);
+  void add_record(const Event& event, const Verdict& verdict, Topic& topic, int32_t partition,
+                  Identity identity);
+  void apply_overrides(Encoded& encoded, const Event& event, const Verdict& verdict);
+  std::string_view name_copied_row(const Event& event, const Verdict& verdict,
+                                   const Encoded& encoded);
+  void add_truncate(const Change& change, EventOrder order);
   void count_keyless_delete(const Table& table);
 
   Session& session_;
   const Config& config_;
   Counters& counters_;
+  Encoder& encoder_;
+  Drafts& drafts_;
   Script* script_;
-  std::unique_ptr<Encoder> encoder_;
   Router router_;
-  Drafts drafts_;
-  std::string shape_;
+  KeptVerdict first_half_;
+  std::string copied_row_;
 };
 
 }  // namespace pgsluice

@@ -50,6 +50,12 @@ bool Copier::step() {
   return !job_ || job_->requested || job_->pace.allows_chunk(clock_.now());
 }
 
+std::optional<CopyProgress> Copier::progress() const {
+  if (!job_) return std::nullopt;
+  return CopyProgress{job_->name.qualified(), job_->copy ? job_->copy->rows : 0,
+                      plan_.estimated_rows(job_->name)};
+}
+
 bool Copier::begin_job() {
   const std::optional<TableName> name = plan_.next();
   if (!name) return false;

@@ -20,6 +20,7 @@ class Copier {
   // Sends at most one chunk. True if another could follow at once.
   bool step();
   bool is_copying() const { return job_ != nullptr; }
+  std::optional<CopyProgress> progress() const;
 
   // Call it for each change of the stream. True if a copy has, or will have, its effect.
   bool covers(const Change& change);

@@ -3,6 +3,7 @@
 
 #include "pipeline/checkpointer.h"
 #include "pipeline/composer.h"
+#include "pipeline/notices.h"
 
 namespace pgsluice {
 
@@ -12,20 +13,26 @@ std::string describe(const Change& change);
 class Courier {
  public:
   // `script` may be null.
-  Courier(Session& session, Checkpointer& checkpointer, Script* script)
-      : session_(session), checkpointer_(checkpointer), composer_(session, script) {}
+  Courier(Session& session, Checkpointer& checkpointer, Script* script);
 
-  void set_time(WallTime now) { composer_.set_time(now); }
+  void set_time(WallTime now) { encoder_->set_time(now); }
   // Throws, with nothing of the change sent, if it cannot be delivered.
-  void deliver(const Change& change);
+  void deliver(const Change& change, EventOrder order = {});
+  void deliver(const TransactionTally& tally, const Position& position);
+  void deliver_heartbeat();
 
  private:
-  const Drafts& compose(const Change& change);
-  void send(const Drafts& drafts);
+  void compose(const Change& change, EventOrder order);
+  void count(const Change& change);
+  void send();
 
   Session& session_;
   Checkpointer& checkpointer_;
+  Counters& counters_;
+  std::unique_ptr<Encoder> encoder_;
+  Drafts drafts_;
   Composer composer_;
+  Notices notices_;
 };
 
 }  // namespace pgsluice

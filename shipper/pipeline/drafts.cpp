@@ -6,31 +6,17 @@
 
 namespace pgsluice {
 
-void Drafts::begin(const Change& change) {
-  change_ = &change;
+void Drafts::clear() {
   buffer_.clear();
   drafts_.clear();
   bytes_ = 0;
 }
 
-Drafts::Slice Drafts::write_identity(Output output, uint32_t ordinal,
-                                     const std::optional<Slice>& key) {
-  Identity identity{change_->position, output, ordinal, change_->copy_id, {}};
-  std::string number;
-  if (!identity.copy.empty() && key) {
-    // With room made first, the view of the key survives the writing.
-    buffer_.reserve(key->size + max_identity_bytes);
-    identity.row = view(*key);
-  } else if (!identity.copy.empty()) {
-    identity.row = number = '#' + std::to_string(change_->copy_ordinal);
-  }
-  return slice([&](Buffer& out) { format_.append(out, identity); });
-}
-
-void Drafts::add(Topic& topic, int32_t partition, Output output, uint32_t ordinal,
-                 std::optional<Slice> key, std::optional<Slice> value) {
-  const Slice header = write_identity(output, ordinal, key);
-  const size_t size = key.value_or(Slice()).size + value.value_or(Slice()).size + header.size;
+void Drafts::add(Draft draft, const Identity* identity) {
+  if (identity != nullptr)
+    draft.identity = buffer_.slice([&] { format_.append(buffer_, *identity); });
+  const Topic& topic = *draft.topic;
+  const size_t size = record(draft).size();
   if (size > topic.limits.max_record_bytes) [[unlikely]] {
     throw Error(ErrorKind::undeliverable,
                 fmt::format("a record of {} bytes is too large for the topic {}, whose limit "
@@ -39,20 +25,13 @@ void Drafts::add(Topic& topic, int32_t partition, Output output, uint32_t ordina
                 "Raise the topic's max.message.bytes, and message.max.bytes if [kafka.options] "
                 "sets it, or exclude the large column.");
   }
-  if (!key && topic.limits.needs_keys) [[unlikely]] {
+  if (!draft.key && topic.limits.needs_keys) [[unlikely]] {
     throw Error(ErrorKind::undeliverable,
                 fmt::format("the row has no key, and the compacted topic {} needs one", topic.name),
                 "Give the table a primary key, or set the topic's cleanup.policy to delete.");
   }
-  drafts_.push_back({&topic, partition, key, value, header});
+  drafts_.push_back(draft);
   bytes_ += size;
-}
-
-Record Drafts::record(const Draft& draft) const {
-  Record record{draft.partition, std::nullopt, std::nullopt, view(draft.header)};
-  if (draft.key) record.key = view(*draft.key);
-  if (draft.value) record.value = view(*draft.value);
-  return record;
 }
 
 }  // namespace pgsluice

@@ -5,8 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "base/buffer.h"
-#include "model/change.h"
+#include "encode/encoder.h"
 #include "model/identity.h"
 #include "pipeline/topics.h"
 
@@ -14,47 +13,40 @@ namespace pgsluice {
 
 class Drafts {
  public:
-  // A part of the buffer. Several records can share one.
-  struct Slice {
-    size_t from = 0;
-    size_t size = 0;
-  };
-
   struct Draft {
     Topic* topic = nullptr;
     int32_t partition = 0;
-    std::optional<Slice> key;
-    std::optional<Slice> value;
-    Slice header;
+    bool placed_by_key = false;  // Its partition follows from its key and the partition count.
+    std::optional<Slice> key{};
+    std::optional<Slice> value{};
+    Slice headers{};
+    Slice identity{};
   };
 
   explicit Drafts(const SourceId& source) : format_(source) {}
 
-  // Forgets the last change's records. `change` must outlive the new ones.
-  void begin(const Change& change);
+  // Forgets the last change's records.
+  void clear();
 
-  // The bytes that `write(Buffer&)` appends.
-  template <class Write>
-  Slice slice(const Write& write) {
-    const size_t from = buffer_.size();
-    write(buffer_);
-    return {from, buffer_.size() - from};
+  // Holds what the drafts' slices refer to. Several records can share one.
+  Buffer& buffer() { return buffer_; }
+  std::optional<std::string_view> view(const std::optional<Slice>& slice) const {
+    return slice ? std::optional(buffer_.view(*slice)) : std::nullopt;
   }
-  std::string_view view(const Slice& slice) const { return buffer_.view(slice.from, slice.size); }
 
+  // The identity may not view the buffer, and is null for a record that may be repeated.
   // Throws an undeliverable Error if the topic would reject the record.
-  void add(Topic& topic, int32_t partition, Output output, uint32_t ordinal,
-           std::optional<Slice> key, std::optional<Slice> value);
+  void add(Draft draft, const Identity* identity);
 
   std::span<const Draft> all() const { return drafts_; }
   size_t bytes() const { return bytes_; }
-  Record record(const Draft& draft) const;
+  Record record(const Draft& draft) const {
+    return {draft.partition, view(draft.key), view(draft.value), buffer_.view(draft.identity),
+            buffer_.view(draft.headers)};
+  }
 
  private:
-  Slice write_identity(Output output, uint32_t ordinal, const std::optional<Slice>& key);
-
   IdentityFormat format_;
-  const Change* change_ = nullptr;
   Buffer buffer_;
   std::vector<Draft> drafts_;
   size_t bytes_ = 0;

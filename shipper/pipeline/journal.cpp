@@ -94,9 +94,7 @@ bool Journal::load() {
   if (!checkpoint_.head.read_back) {
     for (auto& [topic, offsets] : checkpoint_.read_from) offsets.clear();
   }
-  for (const auto& [table, memory] : checkpoint_.tables) {
-    if (memory.copy && memory.copy->through) open_chunks_.insert(table);
-  }
+  for (const auto& [table, memory] : checkpoint_.tables) index_copy(table, memory.copy);
   ++checkpoint_.head.epoch;
   const Entries wanted = encode(checkpoint_);
   if (store_ != nullptr) unwritten_to_store_ = missing_from(in_store, wanted);
@@ -125,9 +123,15 @@ const TableMemory& Journal::memory_of(const Table& table) {
 void Journal::remember(const TableName& table, const TableMemory& memory) {
   has_unwritten_topics_ |= memory_of(table).topics != memory.topics;
   checkpoint_.tables[table] = memory;
-  open_chunks_.erase(table);
-  if (memory.copy && memory.copy->through) open_chunks_.insert(table);
+  index_copy(table, memory.copy);
   put(table_entry(table, memory));
+}
+
+void Journal::index_copy(const TableName& table, const std::optional<Copy>& copy) {
+  open_chunks_.erase(table);
+  unfinished_copies_.erase(table);
+  if (copy && copy->through) open_chunks_.insert(table);
+  if (copy && copy->state != Copy::State::done) unfinished_copies_.insert(table);
 }
 
 void Journal::set_copy(const TableName& table, std::optional<Copy> copy) {

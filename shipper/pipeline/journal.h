@@ -32,6 +32,7 @@ class Journal {
   void set_copy(const TableName& table, std::optional<Copy> copy);
   // Kafka may hold rows that lie past a copy's cursor.
   bool has_open_chunk() const { return !open_chunks_.empty(); }
+  size_t unfinished_copies() const { return unfinished_copies_.size(); }
   // A table's rows have gone to a topic that is new for it since the last write().
   bool has_unwritten_topics() const { return has_unwritten_topics_; }
 
@@ -48,6 +49,7 @@ class Journal {
                             const std::optional<Checkpoint>& in_store) const;
   void put(const Entry& entry);
   void put_head();
+  void index_copy(const TableName& table, const std::optional<Copy>& copy);
 
   std::string topic_;
   Store* store_;
@@ -58,6 +60,7 @@ class Journal {
   Clock& clock_;
   Checkpoint checkpoint_;
   std::set<TableName> open_chunks_;
+  std::set<TableName> unfinished_copies_;
   bool has_unwritten_topics_ = false;
   Entries unwritten_to_store_;
   Entries unwritten_to_topic_;

@@ -58,7 +58,8 @@ void Outbox::send(Topic& topic, const Record& record) {
   Gate* gate = transactional_ ? nullptr : &gate_of(topic, record.partition);
   if (gate != nullptr && gate->state == Gate::State::awaiting_first) [[unlikely]] {
     gate->held.push_back({ticket, std::optional<std::string>(record.key),
-                          std::optional<std::string>(record.value), std::string(record.identity)});
+                          std::optional<std::string>(record.value), std::string(record.identity),
+                          std::string(record.headers)});
   } else {
     sink_.send(topic.id, record, ticket);
     if (gate != nullptr && gate->state == Gate::State::unused) [[unlikely]] {
@@ -83,7 +84,8 @@ void Outbox::open_gate(const Ledger::Line& line) {
   gate.state = Gate::State::open;
   --gates_awaiting_;
   for (const HeldRecord& held : std::exchange(gate.held, {})) {
-    sink_.send(line.topic->id, {line.partition, held.key, held.value, held.identity}, held.ticket);
+    sink_.send(line.topic->id, {line.partition, held.key, held.value, held.identity, held.headers},
+               held.ticket);
   }
 }
 

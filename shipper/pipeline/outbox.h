@@ -37,6 +37,10 @@ class Outbox {
   bool has_uncommitted() const { return uncommitted_; }
   // Receipts are overdue, so hurrying the sink is of no use.
   bool stalled() const;
+  // When the last receipt came, if more are awaited.
+  std::optional<Instant> awaiting_since() const {
+    return ledger_.empty() ? std::nullopt : std::optional(moved_at_);
+  }
 
  private:
   struct HeldRecord {
@@ -44,6 +48,7 @@ class Outbox {
     std::optional<std::string> key;
     std::optional<std::string> value;
     std::string identity;
+    std::string headers;
   };
 
   // A broker accepts any sequence number from a producer that it does not know, so a later record

@@ -27,6 +27,16 @@ void run_session(const Environment& environment, Script* script, Stop& stop) {
   stream.run(stop);
 }
 
+void report_retry(const Environment& environment, const Error& error) {
+  ++environment.counters.retries;
+  environment.board.update(environment.clock.now(), [&](Status& status) {
+    status.phase = Phase::retrying;
+    status.last_error = error.what();
+    status.last_error_at = environment.clock.wall_time();
+    status.counters = environment.counters;
+  });
+}
+
 }  // namespace
 
 void run_pipeline(const Environment& environment, Script* script, Stop& stop) {
@@ -38,6 +48,7 @@ void run_pipeline(const Environment& environment, Script* script, Stop& stop) {
       if (error.kind() != ErrorKind::transient) throw;
       if (stop.requested) return log::write(log::Level::warning, error);
       stop.needs_drain = false;
+      report_retry(environment, error);
       if (environment.clock.now() - began >= healthy_after) backoff = first_backoff;
       log::write(
           log::Level::warning,

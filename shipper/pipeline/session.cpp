@@ -17,7 +17,10 @@ Session::Session(const Environment& given, IfSlotIsActive if_active)
       sink(given.connector.sink(server.source)),
       topics(given.config.kafka, *cluster, *sink, given.counters, [this] { outbox.drain(); }),
       outbox(*sink, given.clock, static_cast<size_t>(given.config.kafka.window_mb) << 20U,
-             [this] { source->check(); }),
+             [this] {
+               source->check();
+               while_waiting();
+             }),
       journal(checkpoint_topic(given.config.kafka.topic_prefix, given.config.slot.name),
               store.get(), *cluster, *sink, topics, outbox, given.clock) {}
 
@@ -32,6 +35,9 @@ Server Session::identify_when_free(IfSlotIsActive if_active) {
                   "Stop the program that reads it first.");
     }
     if (waited == grace) log::info(R"(the slot "{}" is in use; waiting as a standby)", name);
+    environment.board.update(environment.clock.now(), [&](Status& status) {
+      if (waited >= grace) status.phase = Phase::standby;
+    });
     environment.clock.sleep(interval);
   }
   return source->identify();

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "encode/encoder.h"
+#include "model/status.h"
 #include "pipeline/journal.h"
 #include "pipeline/read_back.h"
 #include "source/source.h"
@@ -19,7 +20,7 @@ class Connector {
   virtual std::unique_ptr<Cluster> cluster() = 0;
   virtual std::unique_ptr<Store> store() = 0;  // Null with Kafka transactions.
   virtual std::unique_ptr<Sink> sink(const SourceId& source) = 0;
-  virtual std::unique_ptr<Encoder> encoder(const Server& server) = 0;
+  virtual std::unique_ptr<Encoder> encoder(const Server& server, const Query& query) = 0;
 };
 
 // What outlives a session.
@@ -28,6 +29,7 @@ struct Environment {
   Connector& connector;
   Clock& clock;
   Counters& counters;
+  StatusBoard& board;
 };
 
 class Session {
@@ -63,6 +65,7 @@ class Session {
   Outbox outbox;
   Journal journal;
   ReadBack read_back;
+  std::function<void()> while_waiting = [] {};  // For Kafka.
 
  private:
   Server identify_when_free(IfSlotIsActive if_active);

@@ -17,24 +17,29 @@ constexpr Milliseconds failure_drain_limit = 2s;
 
 Stream::Stream(Session& session, Script* script, const Slot& slot, const Mark& start)
     : session_(session),
+      script_(script),
       counters_(session.environment.counters),
       slot_(slot),
       mark_(start),
       replay_(start, slot),
       checkpointer_(session, start),
-      courier_(session, checkpointer_, script) {
+      courier_(session, checkpointer_, script),
+      reporter_(session, checkpointer_, copier_) {
   if (Tables* tables = session.source->tables()) {
     copier_.emplace(session, checkpointer_, courier_, *tables);
     refiller_.emplace(session, *tables);
   }
 }
 
-void Stream::run(const Stop& stop) {
+void Stream::run(Stop& stop) {
   log::info(R"(streaming from {} on the slot "{}", with {})", format_position(mark_.position),
             session_.server.source.slot,
             session_.store ? "the checkpoint in Redis" : "Kafka transactions");
   try {
-    while (!stop.requested) step();
+    while (!stop.requested) {
+      if (stop.reload_requested.exchange(false) && script_ != nullptr) script_->reload();
+      step();
+    }
   } catch (const Error&) {
     save_after_failure();
     throw;
@@ -61,7 +66,7 @@ void Stream::step() {
   if (batch == nullptr) {
     Outbox& outbox = session_.outbox;
     const bool copying = caught_up_ && copy();
-    checkpointer_.tick(caught_up_ && !copying);
+    tick(caught_up_ && !copying);
     if (copying) return;
     // With nothing more to come, a fuller batch is not worth waiting for.
     const bool awaiting = !outbox.ledger().empty() && !outbox.stalled();
@@ -73,6 +78,11 @@ void Stream::step() {
   handle(*batch);
   // A stream that never pauses still leaves a copy half of the time, unless it is behind.
   if (caught_up_ && session_.environment.clock.now() >= copy_turn_at_) copy();
+}
+
+void Stream::tick(bool idle) {
+  checkpointer_.tick(idle);
+  reporter_.tick();
 }
 
 bool Stream::copy() {
@@ -90,6 +100,7 @@ void Stream::handle(const Batch& batch) {
   caught_up_ = batch.caught_up;
   counters_.filtered += batch.filtered_changes;
   courier_.set_time(clock.wall_time());
+  reporter_.note_batch(batch);
   if (refiller_) refiller_->begin(batch);
   if (!batch.transactions.empty()) checkpointer_.check_ownership();
 
@@ -102,7 +113,7 @@ void Stream::handle(const Batch& batch) {
       if (++changes_since_tick_ % changes_per_clock_reading != 0) continue;
       if (clock.now() - ticked_at < max_time_between_ticks) continue;
       checkpointer_.check_ownership();
-      checkpointer_.tick(false);
+      tick(false);
       ticked_at = clock.now();
     }
   }
@@ -111,7 +122,7 @@ void Stream::handle(const Batch& batch) {
     advance_to(Position::progress(*batch.progress));
   }
   if (replay_.passed()) checkpointer_.allow_confirming();
-  checkpointer_.tick(false);
+  tick(false);
 }
 
 void Stream::require_same_history(bool same) {
@@ -152,6 +163,7 @@ void Stream::handle(const Change& change) {
 }
 
 void Stream::deliver(const Change& change) {
+  reporter_.note_change(change);
   try {
     courier_.deliver(refiller_ ? refiller_->complete(change) : change);
   } catch (const Error& error) {

@@ -5,6 +5,7 @@
 #include "pipeline/continuity.h"
 #include "pipeline/copier.h"
 #include "pipeline/refiller.h"
+#include "pipeline/reporter.h"
 
 namespace pgsluice {
 
@@ -14,7 +15,7 @@ class Stream {
   Stream(Session& session, Script* script, const Slot& slot, const Mark& start);
 
   // Returns once stopped and drained. On an error it first saves what it can.
-  void run(const Stop& stop);
+  void run(Stop& stop);
 
  private:
   void step();
@@ -22,11 +23,13 @@ class Stream {
   void handle(const Change& change);
   void deliver(const Change& change);
   bool copy();
+  void tick(bool idle);
   void advance_to(const Position& position);
   void require_same_history(bool same);
   void save_after_failure();
 
   Session& session_;
+  Script* script_;
   Counters& counters_;
   Slot slot_;
   Mark mark_;  // Everything up to here has been sent.
@@ -35,6 +38,7 @@ class Stream {
   Courier courier_;
   std::optional<Copier> copier_;
   std::optional<Refiller> refiller_;
+  Reporter reporter_;
   Instant copy_turn_at_;
   bool caught_up_ = false;
   uint32_t changes_since_tick_ = 0;

@@ -18,6 +18,8 @@ class Script {
 
   // Sets what Partitions() calls, and runs the top level unless that has been done.
   virtual void start(PartitionCount partition_count) = 0;
+  // Loads the script anew. One that fails to load is logged, and the old one stays.
+  virtual void reload() {}
   // For an insert, update or delete. The verdict lasts until the next call.
   virtual Verdict process(const Change& change) = 0;
 };

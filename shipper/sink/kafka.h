@@ -22,6 +22,9 @@ struct ProducerLessons {
 // Throws a configuration Error for an unknown option, or one that would break the guarantee.
 void check_kafka_options(const KafkaConfig& config);
 
+// Where Kafka's Java client would put this key.
+int32_t java_partition(std::string_view key, int32_t partitions);
+
 // Each returns once a broker has answered. The arguments must outlive the result.
 std::unique_ptr<Cluster> open_kafka_cluster(const KafkaConfig& config);
 std::unique_ptr<Sink> open_kafka_sink(const KafkaConfig& config, const SourceId& source,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "model/headers.h"
 #include "sink/kafka.h"
 #include "sink/kafka_client.h"
 
@@ -35,6 +36,21 @@ KafkaClient::Properties producer_properties(const KafkaConfig& config, size_t ma
     properties.fixed.insert({"transactional.id", transactional_id});
   }
   return properties;
+}
+
+using Headers = Handle<rd_kafka_headers_t, rd_kafka_headers_destroy>;
+
+Headers headers_of(const Record& record) {
+  if (record.identity.empty() && record.headers.empty()) return nullptr;
+  Headers headers(rd_kafka_headers_new(1));
+  const auto add = [&](std::string_view name, std::optional<std::string_view> value) {
+    rd_kafka_header_add(headers.get(), name.data(), static_cast<ssize_t>(name.size()),
+                        value ? value->data() : nullptr,
+                        static_cast<ssize_t>(value.value_or("").size()));
+  };
+  for_each_header(record.headers, add);
+  if (!record.identity.empty()) add(identity_header, record.identity);
+  return headers;
 }
 
 class KafkaSink final : public Sink {
@@ -93,8 +109,7 @@ class KafkaSink final : public Sink {
   }
 
   int32_t partition_for(std::string_view key, int32_t partitions) const override {
-    return rd_kafka_msg_partitioner_murmur2(nullptr, key.data(), key.size(), partitions, nullptr,
-                                            nullptr);
+    return java_partition(key, partitions);
   }
 
   void send(TopicId topic, const Record& record, Ticket ticket) override {
@@ -134,13 +149,16 @@ class KafkaSink final : public Sink {
   rd_kafka_resp_err_t produce(rd_kafka_topic_t* topic, const Record& record, Ticket ticket) {
     const std::string_view key = record.key.value_or(std::string_view());
     const std::string_view value = record.value.value_or(std::string_view());
-    return rd_kafka_producev(
+    Headers headers = headers_of(record);
+    const rd_kafka_resp_err_t code = rd_kafka_producev(
         client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION, record.partition,
         RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(),
         RD_KAFKA_VTYPE_VALUE, value.data(), value.size(), RD_KAFKA_VTYPE_OPAQUE,
-        std::bit_cast<void*>(ticket),
-        record.identity.empty() ? RD_KAFKA_VTYPE_END : RD_KAFKA_VTYPE_HEADER, identity_header,
-        record.identity.data(), static_cast<ssize_t>(record.identity.size()), RD_KAFKA_VTYPE_END);
+        std::bit_cast<void*>(ticket), headers ? RD_KAFKA_VTYPE_HEADERS : RD_KAFKA_VTYPE_END,
+        headers.get(), RD_KAFKA_VTYPE_END);
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
+      std::ignore = headers.release();  // The record has them.
+    return code;
   }
 
   void on_receipt(const rd_kafka_message_t& message) {
@@ -202,6 +220,11 @@ class KafkaSink final : public Sink {
 };
 
 }  // namespace
+
+int32_t java_partition(std::string_view key, int32_t partitions) {
+  return rd_kafka_msg_partitioner_murmur2(nullptr, key.data(), key.size(), partitions, nullptr,
+                                          nullptr);
+}
 
 std::unique_ptr<Sink> open_kafka_sink(const KafkaConfig& config, const SourceId& source,
                                       bool transactional, ProducerLessons& lessons) {

@@ -19,10 +19,11 @@ struct Record {
   int32_t partition = 0;
   std::optional<std::string_view> key;
   std::optional<std::string_view> value;
-  std::string_view identity;  // Empty for a checkpoint's entries.
+  std::string_view identity;   // Empty for a checkpoint's entries and for heartbeats.
+  std::string_view headers{};  // The others, packed as in model/headers.h.
 
   size_t size() const {
-    return key.value_or("").size() + value.value_or("").size() + identity.size();
+    return key.value_or("").size() + value.value_or("").size() + identity.size() + headers.size();
   }
 };
 

@@ -103,6 +103,12 @@ class ServerSource final : public Source {
     return tables_.get();
   }
 
+  Query query() override {
+    return [this](const std::string& sql, const TextRow& arguments) {
+      return sql_.get().query(sql, arguments);
+    };
+  }
+
   const Batch* read(Milliseconds wait) override {
     const Batch* batch = nullptr;
     try {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "model/change.h"
+#include "model/query.h"
 #include "model/server.h"
 #include "source/tables.h"
 
@@ -26,6 +27,8 @@ class Source {
   virtual void start() = 0;
   // Lasts as long as the source. Null for one that has only a stream.
   virtual Tables* tables() { return nullptr; }
+  // On an ordinary connection to the same server. Lasts as long as the source.
+  virtual Query query() { return {}; }
   // Null if nothing came in time. The batch lasts until the next call.
   virtual const Batch* read(Milliseconds wait) = 0;
   // Throws if the slot is no longer held.

@@ -43,6 +43,9 @@ Column column_of(const Pgsluice__Column& wire) {
   column.not_null = wire.not_null != 0;
   column.type = wire.has_element_oid != 0 ? Type::array : type_of(wire.type_oid);
   column.element_type = type_of(wire.element_oid);
+  column.type_oid = wire.type_oid;
+  column.type_modifier = wire.type_modifier;
+  column.element_oid = wire.element_oid;
   if (wire.has_element_delimiter != 0)
     column.element_delimiter = static_cast<char>(wire.element_delimiter);
   if (wire.has_money_scale != 0) column.money_scale = wire.money_scale;

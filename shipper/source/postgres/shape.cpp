@@ -12,17 +12,18 @@ using Row = Connection::Row;
 
 constexpr std::string_view columns_query = R"(
 WITH RECURSIVE a AS ({columns}),
-typed (attnum, is_element, oid) AS (
-  SELECT attnum, false, atttypid FROM a UNION ALL
-  SELECT attnum, is_element OR typbasetype = 0, CASE typbasetype WHEN 0 THEN typelem ELSE typbasetype END
+typed (attnum, is_element, oid, typmod) AS (
+  SELECT attnum, false, atttypid, atttypmod FROM a UNION ALL
+  SELECT attnum, is_element OR typbasetype = 0, CASE typbasetype WHEN 0 THEN typelem ELSE typbasetype END,
+    CASE typbasetype WHEN 0 THEN typmod ELSE typtypmod END
   FROM typed JOIN pg_type t USING (oid)
   WHERE typbasetype <> 0 OR NOT is_element AND typsubscript = 'array_subscript_handler'::regproc
-), base AS (SELECT attnum, is_element, oid, typdelim FROM typed JOIN pg_type USING (oid) WHERE typbasetype = 0)
+), base AS (SELECT attnum, is_element, oid, typmod, typdelim FROM typed JOIN pg_type USING (oid) WHERE typbasetype = 0)
 SELECT attname, format_type(atttypid, atttypmod), attnotnull, coalesce(b.oid, 0), format_type(b.oid, -1),
   e.oid, e.typdelim, attgenerated <> '', coalesce(collisdeterministic, true),
   attgenerated = 'v' OR EXISTS (SELECT FROM unnest($1::text[]) owner WHERE {excluded}),
   (SELECT min(CASE {hash_ranks} WHEN true THEN NULL::int END) FROM unnest($1::text[]) owner),
-  scale(1::money::numeric)
+  scale(1::money::numeric), coalesce(b.typmod, -1)
 FROM a LEFT JOIN base b ON b.attnum = a.attnum AND NOT b.is_element
 LEFT JOIN base e ON e.attnum = a.attnum AND e.is_element
 LEFT JOIN pg_collation c ON c.oid = attcollation ORDER BY a.attnum)";
@@ -132,10 +133,13 @@ class Describer {
       column.not_null = row.at(2) == "t";
       column.type = row.at(5).empty() ? type_of(base_oid) : Type::array;
       if (column.type == Type::array) {
-        column.element_type = type_of(number_in<uint32_t>(row.at(5)));
+        column.element_oid = number_in<uint32_t>(row.at(5));
+        column.element_type = type_of(column.element_oid);
         column.element_delimiter = row.at(6).at(0);
       }
       column.money_scale = number_in<uint32_t>(row.at(11));
+      column.type_oid = base_oid;
+      column.type_modifier = number_in<int32_t>(row.at(12));
       shape_.columns.push_back(
           {position - 1, row.at(4), row.at(7) == "t", in_identity, row.at(8) == "t"});
     }

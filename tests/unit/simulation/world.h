@@ -1,7 +1,7 @@
 // One seed: its servers, its settings, and the shipper's runs until the slot has released all.
 #pragma once
 
-#include "encode/json_encoder.h"
+#include "encode/make_encoder.h"
 #include "pipeline/run.h"
 #include "simulation/fake_cluster.h"
 #include "simulation/fake_postgres.h"
@@ -68,9 +68,10 @@ class World final : private Connector {
     fate_.trace("start with {}", config_.redis.enabled ? "Redis" : "transactions");
     stop_.requested = false;
     Counters counters;
+    StatusBoard board;
     FakeScript script(fate_, script_changes_ ? fate_.dice.below(3) : 0);
     try {
-      run_pipeline({config_, *this, fate_, counters}, scripted_ ? &script : nullptr, stop_);
+      run_pipeline({config_, *this, fate_, counters, board}, scripted_ ? &script : nullptr, stop_);
       ++tally_.clean_stops;
     } catch (const Crash&) {
       ++tally_.crashes;
@@ -101,8 +102,8 @@ class World final : private Connector {
     return std::make_unique<FakeSink>(fate_, kafka_, !config_.redis.enabled,
                                       static_cast<size_t>(config_.kafka.window_mb) << 20U);
   }
-  std::unique_ptr<Encoder> encoder(const Server& server) override {
-    return make_json_encoder(config_, server.database);
+  std::unique_ptr<Encoder> encoder(const Server& server, const Query& query) override {
+    return make_encoder(config_, server.database, query);
   }
 
   Fate fate_;

@@ -1,0 +1,28 @@
+// Every command. Each is defined in commands/.
+#pragma once
+
+#include <vector>
+
+#include "cli/command.h"
+
+namespace pgsluice {
+
+Command run_command();
+
+Command snapshot_command();
+
+Command skip_command();
+
+Command adopt_command();
+
+// In the order of --help. The first is the default.
+inline std::vector<Command> all_commands() {
+  return {
+      run_command(),       //
+      snapshot_command(),  //
+      skip_command(),      //
+      adopt_command(),     //
+  };
+}
+
+}  // namespace pgsluice

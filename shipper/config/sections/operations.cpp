@@ -1,0 +1,19 @@
+#include "config/settings.h"
+
+namespace pgsluice {
+
+std::vector<Setting> operations_settings(Config& config) {
+  using namespace target;
+  return {
+      {"syncstatus", &config.syncstatus, "false",
+       "Confirm each commit to the server as soon as it is safe, not within 10 s."},
+
+      {"shutdown_timeout_ms", between(config.shutdown_timeout, 0, day_ms), "10000",
+       "How long SIGTERM waits for Kafka's receipts."},
+
+      {"log.level", one_of(config.log.level, {"debug", "info", "warning", "error"}), "info",
+       "The least severe messages to write."},
+  };
+}
+
+}  // namespace pgsluice
