@@ -40,6 +40,7 @@ void validate(const Config& config) {
           "Use up to 63 lower-case letters, digits and underscores.");
   require(config.script.name.empty() || config.script.body.empty(),
           "script.name and script.body are both set", "Keep one of them.");
+  validate_output(config.output, config.registry);
 }
 
 }  // namespace pgsluice
