@@ -31,7 +31,7 @@ class Visibility {
 // Just after one row. A table is copied partition by partition, each in the order of its key.
 struct CopyCursor {
   uint32_t partition_oid = 0;
-  std::string order;             // The ORDER BY that the key belongs to.
+  std::string order;             // The columns, types and collations that the key belongs to.
   std::vector<std::string> key;  // As text.
 
   friend bool operator==(const CopyCursor&, const CopyCursor&) = default;
@@ -45,6 +45,9 @@ struct Copy {
   bool keyed = true;     // If not, it is one consistent read, which cannot be resumed.
   bool initial = false;  // It is made because snapshot.mode is "initial".
   std::string where;
+  std::vector<uint32_t> only;  // The partitions to copy, if not all.
+  // The partitions that ATTACH had brought when it was planned, in order.
+  std::vector<uint32_t> attached;
   std::string id;  // In the identities of its records.
   uint64_t rows = 0;
   CopyCursor after;                   // Every row up to here is in Kafka.
