@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -11,8 +12,14 @@
 namespace pgsluice::log {
 
 enum class Level { debug, info, warning, error };
+enum class Format { text, json };
 
 void set_level(Level lowest);
+void set_format(Format format);
+// Entries go to `listener` and not to the log, until this is called with an empty one.
+using Listener = std::function<void(Level level, std::string_view message, std::string_view hint)>;
+void divert(Listener listener);
+
 void write(Level level, std::string_view message);
 // The message, then the hint on a line of its own.
 void write(Level level, const Error& error);

@@ -33,6 +33,21 @@ inline std::string in_quotes(std::string_view text, char quote) {
   return result + quote;
 }
 
+// Names and servers' messages may hold line breaks, which would pass for entries of their own.
+inline std::string on_one_line(std::string_view message) {
+  std::string line;
+  bool after_control = false;
+  for (const char c : message) {
+    const bool control = static_cast<unsigned char>(c) < ' ' || c == '\x7f';
+    if (!control) {
+      if (after_control) line += ' ';
+      line += c;
+    }
+    after_control = control;
+  }
+  return line;
+}
+
 inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return lower_case(a) == lower_case(b);
 }

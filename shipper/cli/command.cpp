@@ -24,6 +24,7 @@ Options environment_variables() {
 Config Invocation::config() const {
   Config loaded = load_config(config_file, environment_variables());
   log::set_level(loaded.log.level);
+  log::set_format(loaded.log.format);
   return loaded;
 }
 

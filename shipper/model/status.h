@@ -20,7 +20,7 @@ struct CopyProgress {
 };
 
 struct Status {
-  // It stays `retrying` until a session streams or stands by again.
+  // It stays `retrying` until a session stands by, or shows that the trouble is over.
   Phase phase = Phase::starting;
   Instant phase_since;
   // A pipeline that streams or stands by reports several times a second, unless a call is stuck.
@@ -30,10 +30,10 @@ struct Status {
 
   Counters counters;
   Position delivered;
-  bool caught_up = false;                       // The server had nothing more to send.
-  std::optional<WallTime> oldest_undelivered;   // Its commit, among the changes read so far.
-  WallTime newest_commit;                       // Of those read so far.
-  std::optional<Instant> awaiting_kafka_since;  // With no receipt since then.
+  bool idle = false;  // The server has nothing more to send, and all that it sent is delivered.
+  std::optional<WallTime> complete_until;        // Every commit before it has been delivered.
+  std::optional<Instant> awaiting_server_since;  // It has more, and has sent nothing since then.
+  std::optional<Instant> awaiting_kafka_since;   // With no receipt since then.
   std::optional<CopyProgress> copy;
   size_t unfinished_copies = 0;
 };

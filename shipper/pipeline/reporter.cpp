@@ -8,6 +8,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Milliseconds publish_interval = 100ms;
+// A session that has lasted this long has got past the fault that ended the last one.
+constexpr Milliseconds recovered_after = 10s;
 // A group spans at most this part of its age, which keeps a backlog's groups few.
 constexpr int64_t group_precision = 32;
 
@@ -20,7 +22,9 @@ Reporter::Reporter(Session& session, const Checkpointer& checkpointer,
     : session_(session),
       environment_(session.environment),
       checkpointer_(checkpointer),
-      copier_(copier) {
+      copier_(copier),
+      began_at_(environment_.clock.now()),
+      batch_at_(began_at_) {
   session.while_waiting = [this] { tick(); };
 }
 
@@ -30,6 +34,7 @@ Reporter::~Reporter() {
 
 void Reporter::note_batch(const Batch& batch) {
   caught_up_ = batch.caught_up;
+  batch_at_ = environment_.clock.now();
   batch_us_ = environment_.clock.wall_time().time_since_epoch() / 1us;
   if (batch.transactions.empty()) return;
   newest_commit_us_ = std::max(newest_commit_us_, batch.transactions.back().commit.time_us);
@@ -77,14 +82,22 @@ void Reporter::time_deliveries() {
 void Reporter::publish(Instant now) {
   published_at_ = now;
   environment_.board.update(now, [&](Status& status) {
-    status.phase = Phase::streaming;
+    status.idle = caught_up_ && undelivered_.empty();
+    // Sessions that fail at the same change again and again must not look like a stream.
+    if (status.phase != Phase::retrying || status.idle || now - began_at_ >= recovered_after ||
+        (status.delivered != Position() && checkpointer_.delivered() > status.delivered)) {
+      status.phase = Phase::streaming;
+    }
     status.counters = environment_.counters;
-    status.delivered = checkpointer_.delivered();
-    status.caught_up = caught_up_;
-    status.oldest_undelivered.reset();
-    if (!undelivered_.empty())
-      status.oldest_undelivered = wall_time_of(undelivered_.front().commit_us);
-    if (newest_commit_us_ != 0) status.newest_commit = wall_time_of(newest_commit_us_);
+    status.delivered = std::max(status.delivered, checkpointer_.delivered());
+    if (status.idle) {
+      status.complete_until = environment_.clock.wall_time();
+    } else if (!undelivered_.empty()) {
+      status.complete_until = wall_time_of(undelivered_.front().commit_us);
+    } else if (newest_commit_us_ != 0 && status.complete_until < wall_time_of(newest_commit_us_)) {
+      status.complete_until = wall_time_of(newest_commit_us_);
+    }
+    status.awaiting_server_since = caught_up_ ? std::nullopt : std::optional(batch_at_);
     status.awaiting_kafka_since = session_.outbox.awaiting_since();
     status.copy = copier_ ? copier_->progress() : std::nullopt;
     status.unfinished_copies = session_.journal.unfinished_copies();

@@ -39,6 +39,8 @@ class Reporter {
   int64_t batch_us_ = 0;
   int64_t newest_commit_us_ = 0;
   bool caught_up_ = false;
+  const Instant began_at_;
+  Instant batch_at_;
   Instant published_at_;
 };
 

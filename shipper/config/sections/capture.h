@@ -12,6 +12,7 @@ struct SlotConfig {
   Plugin plugin{};
   std::string publication;
   Options options;
+  bool temporary = false;  // It ends with its connection. Not a setting: tap uses it.
 };
 
 struct TablesConfig {

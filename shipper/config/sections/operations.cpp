@@ -13,6 +13,8 @@ std::vector<Setting> operations_settings(Config& config) {
 
       {"log.level", one_of(config.log.level, {"debug", "info", "warning", "error"}), "info",
        "The least severe messages to write."},
+      {"log.format", one_of(config.log.format, {"text", "json"}), "text",
+       "json writes one object a line, with time, level, message and hint."},
   };
 }
 

@@ -8,10 +8,12 @@ namespace pgsluice {
 
 struct HttpConfig {
   std::string listen;
+  Milliseconds stall_timeout{};
 };
 
 struct LogConfig {
   log::Level level{};
+  log::Format format{};
 };
 
 }  // namespace pgsluice
