@@ -89,6 +89,7 @@ void Copier::request(const Copy& copy) {
 std::unique_ptr<Chunk> Copier::take(Milliseconds wait) {
   for (Milliseconds waited{}; waited < wait; waited += usual_wait) {
     session_.source->check();
+    session_.while_waiting();
     try {
       auto chunk = tables_.take(usual_wait);
       job_->requested = chunk == nullptr;
@@ -272,6 +273,7 @@ bool Copier::covers(const Change& change) {
     while (change.op != Op::insert && job_ && job_->open_read) {
       if (!step()) clock_.sleep(5ms);
       checkpointer_.tick(false);
+      session_.while_waiting();
     }
     return memory.copy && memory.copy->state != Copy::State::done && change.op != Op::insert;
   }

@@ -36,14 +36,15 @@ Journal::Journal(std::string topic, Store* store, Cluster& cluster, Sink& sink, 
       outbox_(outbox),
       clock_(clock) {}
 
-Entries Journal::read_topic(Cluster::OpenTransaction open, bool& whole) {
+Entries read_checkpoint_topic(Cluster& cluster, const std::string& topic,
+                              Cluster::OpenTransaction open, bool& whole) {
   Entries entries;
   whole = true;
-  if (cluster_.partition_counts({topic_}).empty()) return entries;
-  whole = cluster_.read({{topic_, {0}}}, cluster_.end_offsets({{topic_, 1}}), open,
-                        [&](const StoredRecord& record) {
-                          add_from_log(entries, Entry(record.key.value_or(""), record.value));
-                        });
+  if (cluster.partition_counts({topic}).empty()) return entries;
+  whole = cluster.read({{topic, {0}}}, cluster.end_offsets({{topic, 1}}), open,
+                       [&](const StoredRecord& record) {
+                         add_from_log(entries, Entry(record.key.value_or(""), record.value));
+                       });
   return entries;
 }
 
@@ -51,12 +52,13 @@ Entries Journal::read_topic() {
   bool whole = false;
   if (!sink_.transactional()) {
     // Fencing needs rights and broker settings that this mode must not depend on without cause.
-    Entries entries = read_topic(Cluster::OpenTransaction::stop, whole);
+    Entries entries =
+        read_checkpoint_topic(cluster_, topic_, Cluster::OpenTransaction::stop, whole);
     const auto checkpoint = decode(entries);
     if (whole && !(checkpoint && checkpoint->head.transactional)) return entries;
   }
   sink_.fence();
-  return read_topic(Cluster::OpenTransaction::wait, whole);
+  return read_checkpoint_topic(cluster_, topic_, Cluster::OpenTransaction::wait, whole);
 }
 
 // Only a clean stop, or fencing, shows that nothing of the last owner is still on its way.

@@ -14,6 +14,10 @@ namespace pgsluice {
 // How long a dead producer's last requests are taken to be on their way through the broker.
 inline constexpr Milliseconds late_write_time{500};
 
+// `whole` is false if an open transaction hid the topic's end.
+Entries read_checkpoint_topic(Cluster& cluster, const std::string& topic,
+                              Cluster::OpenTransaction open, bool& whole);
+
 class Journal {
  public:
   // `store` is null with Kafka transactions.
@@ -43,7 +47,6 @@ class Journal {
   void write_and_wait();
 
  private:
-  Entries read_topic(Cluster::OpenTransaction open, bool& whole);
   Entries read_topic();
   bool may_have_late_writes(const std::optional<Checkpoint>& in_topic,
                             const std::optional<Checkpoint>& in_store) const;

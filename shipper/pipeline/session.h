@@ -65,7 +65,7 @@ class Session {
   Outbox outbox;
   Journal journal;
   ReadBack read_back;
-  std::function<void()> while_waiting = [] {};  // For Kafka.
+  std::function<void()> while_waiting = [] {};  // For Kafka, or for a copy.
 
  private:
   Server identify_when_free(IfSlotIsActive if_active);

@@ -16,32 +16,6 @@ using namespace std::chrono_literals;
 
 constexpr Milliseconds settings_check_interval = 5s;
 
-bool is_unavailable(const ServerError& error) {
-  return error.sqlstate() == "58P01" || error.sqlstate() == "42501";
-}
-
-// Names the fix for the usual failures of a command that loads the plugin.
-Error explained(const ServerError& error) {
-  const std::string_view code = error.sqlstate();
-  std::string_view hint = error.hint();
-  if (code == "58P01") {
-    hint = "Install the pgsluice extension on the server, for its version of PostgreSQL.";
-  } else if (code == "42501") {
-    hint =
-        "Add the plugin to those that output_plugin_libraries lists, as in ALTER SYSTEM SET "
-        "output_plugin_libraries = pgoutput, test_decoding, pgsluice; and run SELECT "
-        "pg_reload_conf();";
-  } else if (code == "53400") {
-    hint = "Drop a slot that is not needed, or raise max_replication_slots and restart the server.";
-  } else if (code == "55000") {
-    // Such as a slot that was invalidated a moment ago, which the next attempt reports.
-    return {ErrorKind::transient, error.what(), hint};
-  } else if (!code.starts_with("22") && !code.starts_with("42") && code != "0A000") {
-    return {error.kind(), error.what(), hint};
-  }
-  return {ErrorKind::configuration, error.what(), hint.empty() ? "Check [slot.options]." : hint};
-}
-
 class ServerSource final : public Source {
  public:
   ServerSource(const Config& config, SourceLessons& lessons)
@@ -149,7 +123,11 @@ class ServerSource final : public Source {
     const std::unique_ptr<Protocol> protocol = make_protocol(plugin);
     protocol->prepare(false);
     try {
-      pgsluice::create_slot(sql_.get(), config_.slot.name, protocol->plugin());
+      if (config_.slot.temporary) {
+        create_temporary_slot(replication(), config_.slot.name, protocol->plugin());
+      } else {
+        pgsluice::create_slot(sql_.get(), config_.slot.name, protocol->plugin());
+      }
     } catch (const ServerError& error) {
       const bool has_other = config_.slot.plugin == Plugin::automatic && plugin != Plugin::pgoutput;
       if (!has_other || !is_unavailable(error)) throw explained(error);

@@ -34,15 +34,23 @@ Publication::Publication(const Config& config, const TableFilter& filter, Reconn
       name_(config.slot.publication.empty() ? config.slot.name : config.slot.publication),
       sql_name_(sql.get().identifier(name_)) {}
 
-bool Publication::exists() {
+Publication::Owner Publication::owner() {
   const auto rows = sql_.get().query(
       "SELECT obj_description(oid, 'pg_publication'), pubinsert AND pubupdate AND pubdelete AND "
       "pubtruncate "
       "FROM pg_publication WHERE pubname = $1",
       {name_});
-  if (rows.empty()) return false;
+  if (rows.empty()) return Owner::nobody;
   ours_ = rows[0].at(0) == fmt::format("{} for the slot {}", our_comment, config_.slot.name);
-  if (rows[0].at(1) != "t") {
+  publishes_all_ = rows[0].at(1) == "t";
+  return ours_ ? Owner::ours : Owner::dba;
+}
+
+void Publication::drop() { alter("DROP PUBLICATION IF EXISTS " + sql_name_); }
+
+bool Publication::exists() {
+  if (owner() == Owner::nobody) return false;
+  if (!publishes_all_) {
     throw refusal(
         fmt::format("the publication {} does not publish every kind of change", sql_name_),
         fmt::format("Run ALTER PUBLICATION {} SET (publish = 'insert, update, delete, truncate');",
@@ -51,15 +59,17 @@ bool Publication::exists() {
   return true;
 }
 
+Error Publication::missing() const {
+  return refusal(fmt::format(R"(the slot "{}" exists, but its publication {} does not)",
+                             config_.slot.name, sql_name_),
+                 "Check slot.publication. A publication made now would not cover the changes that "
+                 "the slot holds: "
+                 "if it was dropped, drop the slot too and run pgsluice adopt --accept-gap.");
+}
+
 void Publication::prepare(bool slot_exists) {
   std::vector<CapturedTable> tables = captured_tables(sql_.get(), filter_);
-  if (!exists() && slot_exists) {
-    throw refusal(fmt::format(R"(the slot "{}" exists, but its publication {} does not)",
-                              config_.slot.name, sql_name_),
-                  "Check slot.publication. A publication made now would not cover the changes that "
-                  "the slot holds: "
-                  "if it was dropped, drop the slot too and run pgsluice adopt --accept-gap.");
-  }
+  if (!exists() && slot_exists) throw missing();
   bring_in_step(tables, true);
 }
 
@@ -71,13 +81,7 @@ void Publication::bring_in_step(std::vector<CapturedTable>& tables, bool strict)
     throw refusal(fmt::format("the publication {} has been dropped", sql_name_),
                   "Drop the slot too, and run pgsluice adopt --accept-gap.");
   ours_ |= is_new;
-  std::map<uint32_t, Parts> wanted;
-  for (const CapturedTable& table : tables) wanted[table.named_oid].push_back(&table);
-  std::erase_if(wanted, [](const auto& table) {
-    return std::all_of(table.second.begin(), table.second.end(),
-                       [](const CapturedTable* part) { return part->excluded; });
-  });
-
+  const std::map<uint32_t, Parts> wanted = wanted_of(tables);
   std::map<uint32_t, Member> present = members();
   const std::set<uint32_t> generated = tables_with_generated_columns();
   std::set<std::string> reported;
@@ -101,13 +105,10 @@ void Publication::bring_in_step(std::vector<CapturedTable>& tables, bool strict)
   reported_ = std::move(reported);
 
   if (is_new) {
-    alter(
-        fmt::format("CREATE PUBLICATION {0}{1}{2} WITH (publish_via_partition_root = true); "
-                    "COMMENT ON PUBLICATION {0} IS '{3} for the slot {4}'",
-                    sql_name_, additions.empty() ? "" : " FOR TABLE ", fmt::join(additions, ", "),
-                    our_comment, config_.slot.name));
+    alter(fmt::format("{}; COMMENT ON PUBLICATION {} IS '{} for the slot {}'",
+                      addition_sql(additions, true), sql_name_, our_comment, config_.slot.name));
   } else if (!additions.empty()) {
-    alter(fmt::format("ALTER PUBLICATION {} ADD TABLE {}", sql_name_, fmt::join(additions, ", ")));
+    alter(addition_sql(additions, false));
   }
   for (const auto& [oid, member] : present) {
     if (!ours_ || wanted.contains(oid) || member.joined_oid == 0) continue;
@@ -117,6 +118,47 @@ void Publication::bring_in_step(std::vector<CapturedTable>& tables, bool strict)
   std::erase_if(tables,
                 [&](const CapturedTable& table) { return !present.contains(table.named_oid); });
   for (CapturedTable& table : tables) table.joined_oid = present.at(table.named_oid).joined_oid;
+}
+
+Publication::Plan Publication::plan(const std::vector<CapturedTable>& tables, bool slot_exists) {
+  Plan plan;
+  plan.is_new = !exists();
+  if (plan.is_new && slot_exists) throw missing();
+  ours_ |= plan.is_new;
+  const std::map<uint32_t, Member> present = members();
+  const std::set<uint32_t> generated = tables_with_generated_columns();
+  Names additions;
+  for (const auto& [oid, parts] : wanted_of(tables)) {
+    const Member* member = present.contains(oid) ? &present.at(oid) : nullptr;
+    for (const CapturedTable* part : parts) {
+      if (auto problem = identity_problem({part})) plan.problems.push_back(*problem);
+    }
+    if (auto problem = problem_of(parts, member, generated.contains(oid)))
+      plan.problems.push_back(*problem);
+    if (member != nullptr || !ours_) continue;
+    plan.additions.push_back(*parts.front());
+    additions.push_back("ONLY " + sql_name(sql_.get(), parts.front()->name));
+  }
+  if (plan.is_new || !additions.empty()) plan.sql = addition_sql(additions, plan.is_new);
+  return plan;
+}
+
+std::map<uint32_t, Publication::Parts> Publication::wanted_of(
+    const std::vector<CapturedTable>& tables) {
+  std::map<uint32_t, Parts> wanted;
+  for (const CapturedTable& table : tables) wanted[table.named_oid].push_back(&table);
+  std::erase_if(wanted, [](const auto& table) {
+    return std::all_of(table.second.begin(), table.second.end(),
+                       [](const CapturedTable* part) { return part->excluded; });
+  });
+  return wanted;
+}
+
+std::string Publication::addition_sql(const Names& additions, bool is_new) const {
+  if (!is_new)
+    return fmt::format("ALTER PUBLICATION {} ADD TABLE {}", sql_name_, fmt::join(additions, ", "));
+  return fmt::format("CREATE PUBLICATION {}{}{} WITH (publish_via_partition_root = true)",
+                     sql_name_, additions.empty() ? "" : " FOR TABLE ", fmt::join(additions, ", "));
 }
 
 std::map<uint32_t, Publication::Member> Publication::members() {

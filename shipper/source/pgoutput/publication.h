@@ -25,6 +25,20 @@ class Publication {
   // As Protocol::carry. What it cannot carry is logged.
   void carry(std::vector<CapturedTable>& tables);
 
+  // What prepare() would do, without doing it.
+  struct Plan {
+    bool is_new = false;
+    std::vector<Error> problems;
+    std::vector<CapturedTable> additions;
+    std::string sql;  // Creates it or adds them. Empty if there is nothing to do.
+  };
+  Plan plan(const std::vector<CapturedTable>& tables, bool slot_exists);
+
+  // Whose it is: one that the shipper made for this slot is `ours`.
+  enum class Owner { nobody, ours, dba };
+  Owner owner();
+  void drop();
+
  private:
   struct Member {
     std::string sql_name;
@@ -34,6 +48,9 @@ class Publication {
   using Parts = std::vector<const CapturedTable*>;
 
   void bring_in_step(std::vector<CapturedTable>& tables, bool strict);
+  static std::map<uint32_t, Parts> wanted_of(const std::vector<CapturedTable>& tables);
+  std::string addition_sql(const Names& additions, bool is_new) const;
+  Error missing() const;
   bool exists();
   std::map<uint32_t, Member> members();
   std::optional<Error> identity_problem(const Parts& parts);
@@ -47,6 +64,7 @@ class Publication {
   std::string name_;
   std::string sql_name_;
   bool ours_ = false;
+  bool publishes_all_ = true;
   std::set<std::string> reported_;
 };
 

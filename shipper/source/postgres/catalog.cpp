@@ -41,7 +41,8 @@ bool names_standby(std::string_view setting, std::string_view application) {
   return false;
 }
 
-void check_server(Connection& connection) {
+std::vector<Error> server_problems(Connection& connection) {
+  std::vector<Error> problems;
   const Connection::Row row =
       connection
           .query(
@@ -49,18 +50,25 @@ void check_server(Connection& connection) {
               "current_setting('application_name')")
           .at(0);
   if (row.at(0) != "logical") {
-    throw Error(ErrorKind::configuration,
-                fmt::format("the server's wal_level is {}, and must be logical", row.at(0)),
-                "Run ALTER SYSTEM SET wal_level = logical; and restart PostgreSQL.");
+    problems.emplace_back(
+        ErrorKind::configuration,
+        fmt::format("the server's wal_level is {}, and must be logical", row.at(0)),
+        "Run ALTER SYSTEM SET wal_level = logical; and restart PostgreSQL.");
   }
   if (names_standby(row.at(1), row.at(2))) {
-    throw Error(
+    problems.emplace_back(
         ErrorKind::configuration,
         fmt::format(R"(synchronous_standby_names is '{}', which would make the shipper ("{}") )"
                     "a synchronous standby, and commits wait for Kafka",
                     row.at(1), row.at(2)),
         "List the real standbys by name in synchronous_standby_names.");
   }
+  return problems;
+}
+
+void check_server(Connection& connection) {
+  const std::vector<Error> problems = server_problems(connection);
+  if (!problems.empty()) throw Error(problems.front());
 }
 
 std::optional<Slot> find_slot(Connection& connection, const SlotConfig& config, Plugin& plugin) {
@@ -95,6 +103,39 @@ void create_slot(Connection& connection, const std::string& name, const std::str
       fmt::format("SELECT pg_create_logical_replication_slot($1, $2{})",
                   failover ? ", failover => NOT pg_is_in_recovery()" : ""),
       {name, plugin});
+}
+
+void create_temporary_slot(Connection& connection, const std::string& name,
+                           const std::string& plugin) {
+  connection.query_without_time_limit(
+      fmt::format("CREATE_REPLICATION_SLOT {} TEMPORARY LOGICAL {} NOEXPORT_SNAPSHOT",
+                  in_quotes(name, '"'), plugin),
+      {});
+}
+
+bool is_unavailable(const ServerError& error) {
+  return error.sqlstate() == "58P01" || error.sqlstate() == "42501";
+}
+
+Error explained(const ServerError& error) {
+  const std::string_view code = error.sqlstate();
+  std::string_view hint = error.hint();
+  if (code == "58P01") {
+    hint = "Install the pgsluice extension on the server, for its version of PostgreSQL.";
+  } else if (code == "42501") {
+    hint =
+        "Add the plugin to those that output_plugin_libraries lists, as in ALTER SYSTEM SET "
+        "output_plugin_libraries = pgoutput, test_decoding, pgsluice; and run SELECT "
+        "pg_reload_conf();";
+  } else if (code == "53400") {
+    hint = "Drop a slot that is not needed, or raise max_replication_slots and restart the server.";
+  } else if (code == "55000") {
+    // Such as a slot that was invalidated a moment ago, which the next attempt reports.
+    return {ErrorKind::transient, error.what(), hint};
+  } else if (!code.starts_with("22") && !code.starts_with("42") && code != "0A000") {
+    return {error.kind(), error.what(), hint};
+  }
+  return {ErrorKind::configuration, error.what(), hint.empty() ? "Check [slot.options]." : hint};
 }
 
 Visibility read_visibility(Connection& connection, Lsn& wal_end) {

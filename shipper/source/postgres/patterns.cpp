@@ -35,6 +35,8 @@ bool matches_anything(Connection& connection, std::string_view setting, const st
   }
 }
 
+}  // namespace
+
 Options stored_options_of(Connection& connection, const std::string& slot) {
   Options options;
   if (connection.query("SELECT FROM pg_extension WHERE extname = 'pgsluice'").empty())
@@ -45,8 +47,6 @@ Options stored_options_of(Connection& connection, const std::string& slot) {
   }
   return options;
 }
-
-}  // namespace
 
 std::string like_of(std::string_view glob) {
   std::string like;

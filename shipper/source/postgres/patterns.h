@@ -19,6 +19,7 @@ struct TableFilter {
 };
 
 // Only the plugin has stored options.
+Options stored_options_of(Connection& connection, const std::string& slot);
 TableFilter filter_of(Connection& connection, const Config& config, bool stored_options);
 bool needs_hints(const Config& config);
 
