@@ -1,4 +1,4 @@
-// SIGTERM and SIGINT as a request to stop.
+// SIGTERM and SIGINT as a request to stop, and SIGHUP as one to reload the script.
 #pragma once
 
 #include "base/clock.h"
