@@ -19,7 +19,7 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  cpp-httplib fmt hiredis libcrypto libmurmurhash libpq libprotobuf-c libsystemd
+  cpp-httplib fmt hiredis libcrypto libmurmurhash libpq libprotobuf-c libssl libsystemd
   prometheus-cpp-core rdkafka re2 simdjson spdlog tomlplusplus)
 pkg_check_modules(LUAJIT REQUIRED luajit)
 find_library(LUAJIT_ARCHIVE libluajit-5.1.a HINTS ${LUAJIT_LIBDIR} REQUIRED)

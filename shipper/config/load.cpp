@@ -57,11 +57,39 @@ toml::table parse_file(const fs::path& file) {
   }
 }
 
+constexpr std::string_view file_suffix = "_file";
+
+// The twin of a text setting: it names a file that holds the text.
+struct Indirect {
+  std::string name;
+  std::string* value;
+
+  void read(const fs::path& file) const {
+    const std::string content = read_text_file(file);
+    std::string_view text = content;
+    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    *value = text.substr(0, text.find_last_not_of("\r\n") + 1);
+    if (value->empty()) {
+      throw Error(ErrorKind::configuration, fmt::format("{} is empty", file.string()),
+                  "Put the value in it, or remove the setting.");
+    }
+  }
+};
+
+std::string as_variable(std::string_view name) {
+  std::string variable(name);
+  std::replace(variable.begin(), variable.end(), '.', '_');
+  return variable;
+}
+
 class Loader {
  public:
   explicit Loader(Config& config) : config_(config), settings_(settings_of(config)) {
     for (const Setting& setting : settings_) {
       if (!takes_any_keys(setting)) assign_text(setting, setting.default_text);
+      if (std::string* const* text = std::get_if<std::string*>(&setting.target)) {
+        indirect_.push_back({fmt::format("{}{}", setting.name, file_suffix), *text});
+      }
     }
   }
 
@@ -82,9 +110,12 @@ class Loader {
     for (const auto& [variable, text] : environment) {
       if (!variable.starts_with(prefix)) continue;
       try {
+        const std::string name = lower_case(variable.substr(prefix.size()));
         // Not an error: Kubernetes sets PGSLUICE_PORT and more for a service of that name.
-        if (!read_variable(lower_case(variable.substr(prefix.size())), text)) {
+        if (!read_variable(name, text)) {
           log::warning("the environment variable {} names no setting", variable);
+        } else if (name.starts_with("redis_")) {
+          config_.redis.enabled = true;
         }
       } catch (const Error& error) {
         throw error.within(fmt::format("environment variable {}", variable));
@@ -93,9 +124,11 @@ class Loader {
   }
 
  private:
-  static void assign(const Setting& setting, const toml::node& node, const fs::path& file) {
+  static void assign(const Setting& setting, const toml::node& node, const fs::path& file,
+                     const std::function<void()>& then = {}) {
     try {
       assign_node(setting, node, file.parent_path());
+      if (then) then();
     } catch (const Error& error) {
       throw error.within(
           fmt::format("{}:{}: {}", file.string(), node.source().begin.line, setting.name));
@@ -107,9 +140,21 @@ class Loader {
       const std::string name = prefix + std::string(key.str());
       const auto setting = std::find_if(settings_.begin(), settings_.end(),
                                         [&](const Setting& s) { return s.name == name; });
+      const auto indirect = std::find_if(indirect_.begin(), indirect_.end(),
+                                         [&](const Indirect& i) { return i.name == name; });
       const toml::table* section = node.as_table();
       if (setting != settings_.end()) {
         assign(*setting, node, file);
+      } else if (indirect != indirect_.end()) {
+        const std::string_view direct = key.str().substr(0, key.length() - file_suffix.size());
+        std::string path;
+        assign({name, target::Path{&path}, "", ""}, node, file, [&] {
+          if (table.contains(direct)) {
+            throw Error(ErrorKind::configuration, fmt::format("{}{} is set too", prefix, direct),
+                        "Keep one of them.");
+          }
+          if (!path.empty()) indirect->read(path);
+        });
       } else if (section != nullptr && (!section->empty() || is_section(name))) {
         read_table(*section, name + '.', file);
       } else {
@@ -144,18 +189,22 @@ class Loader {
 
   bool read_variable(std::string_view name, std::string_view text) {
     for (const Setting& setting : settings_) {
-      std::string wanted(setting.name);
-      std::replace(wanted.begin(), wanted.end(), '.', '_');
+      std::string wanted = as_variable(setting.name);
       if (takes_any_keys(setting) ? !name.starts_with(wanted += '_') : name != wanted) continue;
       assign_text(setting, text, name.substr(wanted.size()));
-      if (name.starts_with("redis_")) config_.redis.enabled = true;
       return true;
     }
-    return false;
+    const auto indirect = std::find_if(indirect_.begin(), indirect_.end(), [&](const Indirect& i) {
+      return as_variable(i.name) == name;
+    });
+    if (indirect == indirect_.end()) return false;
+    if (!text.empty()) indirect->read(text);
+    return true;
   }
 
   Config& config_;
   std::vector<Setting> settings_;
+  std::vector<Indirect> indirect_;
 };
 
 }  // namespace

@@ -1,10 +1,12 @@
 #include "sink/kafka_client.h"
 
 #include <fmt/format.h>
+#include <sys/socket.h>
 
 #include <array>
 
 #include "base/log.h"
+#include "base/tls_refusal.h"
 #include "sink/kafka.h"
 
 namespace pgsluice {
@@ -52,6 +54,35 @@ void set(const Conf& conf, const Options& options) {
   }
 }
 
+Options security_properties(const KafkaConfig& config) {
+  Options properties;
+  if (config.tls.enabled()) {
+    properties = {{"security.protocol", "ssl"},
+                  {"ssl.endpoint.identification.algorithm", "https"},
+                  {"ssl.ca.location", config.tls.ca_file},
+                  {"ssl.certificate.location", config.tls.cert_file},
+                  {"ssl.key.location", config.tls.key_file}};
+  }
+  if (config.sasl != Sasl::none) {
+    constexpr std::array mechanisms{"", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"};
+    properties["security.protocol"] = config.tls.enabled() ? "sasl_ssl" : "sasl_plaintext";
+    properties.insert({{"sasl.mechanisms", mechanisms.at(static_cast<size_t>(config.sasl))},
+                       {"sasl.username", config.user},
+                       {"sasl.password", config.password}});
+  }
+  std::erase_if(properties, [](const auto& property) { return property.second.empty(); });
+  return properties;
+}
+
+// Closing this socket drops what it has not sent. Otherwise the kernel could deliver a killed
+// shipper's records after its successor has read the partitions back.
+int open_socket_that_resets(int domain, int type, int protocol, void* /*self*/) {
+  const int descriptor = socket(domain, type | SOCK_CLOEXEC, protocol);
+  constexpr linger at_once{1, 0};
+  if (descriptor >= 0) setsockopt(descriptor, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  return descriptor;
+}
+
 bool needs_other_settings(rd_kafka_resp_err_t code) {
   switch (code) {
     case RD_KAFKA_RESP_ERR__AUTHENTICATION:
@@ -90,8 +121,10 @@ KafkaClient::KafkaClient(rd_kafka_type_t type, const KafkaConfig& config,
   set(conf, {{"client.id", "pgsluice"},
              {"socket.nagle.disable", "true"},
              {"socket.keepalive.enable", "true"},
+             {"socket.timeout.ms", std::to_string(kafka_timeout_ms)},
              {"reconnect.backoff.max.ms", "1000"},
              {"topic.metadata.refresh.fast.interval.ms", "50"}});
+  set(conf, security_properties(config));
   set(conf, properties.defaults);
   set(conf, config.options);
   set(conf, {{"bootstrap.servers", brokers_}, {"allow.auto.create.topics", "false"}});
@@ -103,6 +136,7 @@ KafkaClient::KafkaClient(rd_kafka_type_t type, const KafkaConfig& config,
                            [](const rd_kafka_t*, int, const char* tag, const char* text) {
                              log::debug("librdkafka {}: {}", tag, text);
                            });
+  if (type == RD_KAFKA_PRODUCER) rd_kafka_conf_set_socket_cb(conf.get(), open_socket_that_resets);
   if (on_receipt_) {
     rd_kafka_conf_set_dr_msg_cb(conf.get(),
                                 [](rd_kafka_t*, const rd_kafka_message_t* message, void* self) {
@@ -112,8 +146,9 @@ KafkaClient::KafkaClient(rd_kafka_type_t type, const KafkaConfig& config,
   Reason reason{};
   handle_.reset(rd_kafka_new(type, conf.get(), reason.data(), reason.size()));
   if (!handle_) {
-    throw Error(ErrorKind::configuration, fmt::format("kafka.options: {}", reason.data()),
-                "Correct or remove that property.");
+    throw Error(ErrorKind::configuration,
+                fmt::format("cannot set up the Kafka client: {}", reason.data()),
+                "Check [kafka.options], and that the kafka.tls files are readable PEM files.");
   }
   std::ignore = conf.release();  // The handle owns it now.
 }
@@ -123,8 +158,9 @@ void KafkaClient::on_error(rd_kafka_t* handle, int code, const char* reason, voi
   if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || client.fatal_) return;
   client.trouble_ = reason;
   // A connection that merely breaks during the login has the same code.
-  client.login_refused_ = code == RD_KAFKA_RESP_ERR__AUTHENTICATION &&
-                          client.trouble_.find("Local: ") == std::string::npos;
+  client.login_refused_ = (code == RD_KAFKA_RESP_ERR__AUTHENTICATION &&
+                           client.trouble_.find("Local: ") == std::string::npos) ||
+                          is_certificate_refusal(reason);
   client.fatal_ = rd_kafka_fatal_error(handle, nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
@@ -166,8 +202,25 @@ Error KafkaClient::failure(std::string_view action, rd_kafka_resp_err_t code,
             "tables, or give each its own topic in a script."};
   }
   if (!needs_other_settings(code)) return {ErrorKind::transient, message};
-  return {ErrorKind::configuration, message,
-          "Check the login in [kafka.options] and its ACLs, or create the topic by hand."};
+  if (is_certificate_refusal(detail)) {
+    return {ErrorKind::configuration, message,
+            "Each broker's certificate must be signed by kafka.tls_ca_file and name its host. If "
+            "the broker asks for ours, set kafka.tls_cert_file and kafka.tls_key_file."};
+  }
+  if (code != RD_KAFKA_RESP_ERR__AUTHENTICATION) {
+    return {ErrorKind::configuration, message,
+            "Check the ACLs of the shipper's Kafka user, or create the topic by hand."};
+  }
+  constexpr int first_with_correct_nonce = 0x02060100;
+  if (property("sasl.mechanisms").starts_with("SCRAM") &&
+      rd_kafka_version() < first_with_correct_nonce) {
+    return {ErrorKind::configuration, message,
+            fmt::format("This is librdkafka {}, whose SCRAM nonce Kafka 4 refuses even with the "
+                        "right password. Install librdkafka 2.6.1 or later, or use PLAIN over TLS. "
+                        "With an older broker, check kafka.user and kafka.password.",
+                        rd_kafka_version_str())};
+  }
+  return {ErrorKind::configuration, message, "Check kafka.sasl, kafka.user and kafka.password."};
 }
 
 }  // namespace pgsluice

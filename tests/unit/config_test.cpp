@@ -127,6 +127,39 @@ TEST_CASE_FIXTURE(Files, "config: a file saved on Windows is read, unless it is 
   CHECK_HAS(problem(std::string("\xff\xfe[\0d\0", 6)), "Save it as UTF-8");
 }
 
+TEST_CASE_FIXTURE(Files, "config: a text setting can come from a file") {
+  const std::string secret = write("conf/db.secret", "\xef\xbb\xbf two words \r\n");
+  write("conf/more.toml", "db.password_file = 'db.secret'");
+  CHECK(load("include = ['conf/more.toml']\ndb.password = 'old'").db.password == " two words ");
+  const Config config = load("", {{"PGSLUICE_REDIS_PASSWORD_FILE", secret}});
+  CHECK(config.redis.password == " two words ");
+  CHECK(config.redis.enabled);
+
+  write("empty", "\n");
+  CHECK_HAS(problem("db.password_file = 'empty'"), "empty is empty");
+  CHECK_HAS(problem("\ndb.url_file = 'absent'"), "main.toml:2: db.url_file: cannot read");
+  CHECK_HAS(problem("[db]\npassword = 'a'\npassword_file = 'conf/db.secret'"),
+            "db.password is set too");
+}
+
+TEST_CASE_FIXTURE(Files, "config: a login that is incomplete or would leak is refused") {
+  const std::string plain = "[kafka]\nsasl = 'PLAIN'\nuser = 'u'\npassword = 'p'\n";
+  const std::string unencrypted = "options.security.protocol = 'SASL_PLAINTEXT'\n";
+  CHECK(load(plain + "tls = true").kafka.sasl == Sasl::plain);
+  CHECK(load(plain + unencrypted).kafka.sasl == Sasl::plain);
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {plain, "would send the password unencrypted"},
+      {plain + unencrypted + "tls = true", "would turn off kafka.tls"},
+      {"kafka.user = 'u'", "need kafka.sasl"},
+      {"kafka.sasl = 'SCRAM-SHA-256'", "needs kafka.user"},
+      {"kafka.tls_key_file = 'k'", "go together"},
+      {"redis.tls_cert_file = 'c'", "go together"},
+      {"redis.sentinels = 'a:1'", "go together"},
+      {"redis.socket = '/s'\nredis.tls = true", "cannot be used with TLS"},
+      {"redis.socket = '/" + std::string(107, 's') + "'", "too long"}};
+  for (const auto& [text, words] : cases) CHECK_HAS(problem(text), words);
+}
+
 TEST_CASE("config: the manual lists every setting") {
   const std::string manual = read_text_file(PROJECT_FOLDER "/docs/configuration.md");
   Config config;

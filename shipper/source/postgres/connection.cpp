@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/tls_refusal.h"
 
 namespace pgsluice {
 namespace {
@@ -69,9 +70,23 @@ bool is_login_refused(const ConnectionParameters& parameters) {
                      [&](const char* code) { return message.find(code) != std::string::npos; });
 }
 
+bool is_tls_refused(std::string_view reason) {
+  const std::array phrases{"does not match host name", "certificate file", "private key file",
+                           "server does not support SSL"};
+  return is_certificate_refusal(reason) ||
+         std::any_of(phrases.begin(), phrases.end(), [&](const char* phrase) {
+           return reason.find(phrase) != std::string_view::npos;
+         });
+}
+
 Error connection_failure(const PGconn& connection, const ConnectionParameters& parameters) {
   const std::string_view reason = trim(PQerrorMessage(&connection));
   const std::string message = fmt::format("cannot connect to PostgreSQL: {}", reason);
+  if (is_tls_refused(reason)) {
+    return {ErrorKind::configuration, message,
+            "The server's certificate must be signed by db.sslrootcert and name db.host. If the "
+            "server asks for ours, check db.sslcert and db.sslkey."};
+  }
   if (is_login_refused(parameters)) {
     return {ErrorKind::configuration, message,
             "Check db.user, db.password and db.dbname, the server's pg_hba.conf, and that the role "
@@ -114,6 +129,8 @@ ConnectionParameters parameters_of(const DbConfig& config) {
   ConnectionParameters parameters{{"fallback_application_name", "pgsluice"},
                                   {"target_session_attrs", "primary"},
                                   {"connect_timeout", "5"}};
+  // libpq's default would check nothing against it, and fall back to plain text.
+  if (!config.sslrootcert.empty()) parameters.emplace_back("sslmode", "verify-full");
   const Handle<PQconninfoOption, PQconninfoFree> url(PQconninfoParse(config.url.c_str(), nullptr));
   if (!url) {
     // libpq's own message would quote the URL, password included.
@@ -131,6 +148,9 @@ ConnectionParameters parameters_of(const DbConfig& config) {
                                        {"password", config.password},
                                        {"dbname", config.dbname},
                                        {"sslmode", config.sslmode},
+                                       {"sslrootcert", config.sslrootcert},
+                                       {"sslcert", config.sslcert},
+                                       {"sslkey", config.sslkey},
                                        {"target_session_attrs", config.target_session_attrs},
                                        {"client_encoding", "UTF8"},
                                        {"replication", "false"}});
