@@ -1,10 +1,14 @@
 #!/usr/bin/env bash
-# Usage: install-packages.sh build|servers|peers|lint
+# Usage: install-packages.sh JOB
 # Installs the Debian or Ubuntu packages that a job lacks, and names them first:
 #   build    compilers and libraries
 #   servers  build, and what throwaway PostgreSQL, Redis and Kafka need
 #   peers    servers, and the decoderbufs plugin to compare with
 #   lint     build, and the linters
+#   deb      build, and Debian's packaging tools
+#   rpm      build, and rpmbuild
+#   fuzz     build, and clang with libFuzzer
+#   roots    servers, deb and rpm, their checkers, and debootstrap
 # No service is started or restarted, and no PostgreSQL cluster is created. An installed PostgreSQL
 # is upgraded only if apt needs that and MAY_UPGRADE_POSTGRES is set.
 set -euo pipefail
@@ -54,7 +58,11 @@ wanted_packages() {
     libspdlog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libmurmurhash-dev libiberty-dev \
     doctest-dev libre2-dev libcpp-httplib-dev prometheus-cpp-dev libsystemd-dev libssl-dev \
     libicu-dev "${version:+postgresql-server-dev-$version}"
-  [[ $job == build ]] && return
+  [[ $job =~ deb|roots ]] && echo build-essential debhelper git
+  [[ $job =~ rpm|roots ]] && echo rpm git
+  [[ $job == roots ]] && echo lintian rpmlint debootstrap
+  [[ $job == fuzz ]] && echo clang libclang-rt-dev
+  [[ $job =~ build|deb|rpm|fuzz ]] && return
 
   echo python3-venv ca-certificates
   if [[ $job == lint ]]; then
@@ -65,8 +73,9 @@ wanted_packages() {
   echo "${version:+postgresql-$version}"
   command -v redis-server >/dev/null || echo redis-server
   command -v mvn >/dev/null || echo maven
+  command -v openssl >/dev/null || echo openssl
   has_java_17 || echo default-jre-headless
-  [[ $job == servers ]] || echo protobuf-compiler "${version:+postgresql-$version-decoderbufs}"
+  [[ $job != peers ]] || echo protobuf-compiler "${version:+postgresql-$version-decoderbufs}"
 }
 
 find_missing() {
@@ -131,8 +140,8 @@ keep_redis_from_starting_at_boot() {
 }
 
 job=${1:-}
-if [[ ! $job =~ ^(build|servers|peers|lint)$ ]]; then
-  echo "Usage: $0 build|servers|peers|lint" >&2
+if [[ ! $job =~ ^(build|servers|peers|lint|deb|rpm|fuzz|roots)$ ]]; then
+  echo "Usage: $0 build|servers|peers|lint|deb|rpm|fuzz|roots" >&2
   exit 2
 fi
 
