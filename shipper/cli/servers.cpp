@@ -3,10 +3,12 @@
 #include "checkpoint/redis_store.h"
 #include "encode/make_encoder.h"
 #include "source/plugin/plugin_protocol.h"
+#include "transform/check_rules.h"
 
 namespace pgsluice {
 
 Servers::Servers(const Config& config) : config_(config) {
+  check_rules(config);
   check_slot_options(config);
   check_kafka_options(config.kafka);
 }

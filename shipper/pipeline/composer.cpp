@@ -13,6 +13,16 @@ struct WarnedOfKeylessDelete {
   bool done = false;
 };
 
+// A change of key, as a delete and an insert.
+std::pair<Change, Change> halves_of(const Change& change) {
+  std::pair halves(change, change);
+  halves.first.op = Op::remove;
+  halves.first.after = nullptr;
+  halves.second.op = Op::insert;
+  halves.second.before = nullptr;
+  return halves;
+}
+
 // Of the key that tells the table's rows apart, without what the script has overwritten.
 std::string digest_of_own_key(const Event& event, const std::vector<size_t>& key) {
   std::string text;
@@ -35,9 +45,23 @@ Composer::Composer(Session& session, Encoder& encoder, Drafts& drafts, Script* s
       encoder_(encoder),
       drafts_(drafts),
       script_(script),
-      router_(session) {}
+      router_(session),
+      selection_(config_),
+      outbox_events_(config_.outbox) {}
+
+uint64_t Composer::events_in(const Change& change) const {
+  if (!changes_key(change)) return selection_.of(change) == Selection::Use::skip ? 0 : 1;
+  const auto [removal, insertion] = halves_of(change);
+  return (is_sent(removal) ? 1 : 0) + (is_sent(insertion) ? 1 : 0);
+}
 
 void Composer::compose(const Change& change, EventOrder order) {
+  if (changes_key(change)) return add_key_change(change, order);
+  const Selection::Use use = selection_.of(change);
+  if (use == Selection::Use::skip) [[unlikely]] {
+    ++counters_.skipped_by_setting;
+    return;
+  }
   if (change.too_large) [[unlikely]] {
     throw Error(ErrorKind::undeliverable, "the row is too large for the plugin to send",
                 "Exclude the large column, or raise max-row-size in [slot.options].");
@@ -45,24 +69,59 @@ void Composer::compose(const Change& change, EventOrder order) {
   if (!change.table->excluded_key_column.empty()) [[unlikely]] {
     throw excluded_key_error(change.table->excluded_key_column);
   }
+  if (use == Selection::Use::outbox) return add_outbox_event(change);
+  if (change.op == Op::message) return add_message(change, order);
   if (change.op == Op::truncate) return add_truncate(change, order);
-  if (changes_key(change)) return add_key_change(change, order);
+  add_whole(change, order);
+}
+
+void Composer::add_whole(const Change& change, EventOrder order) {
   const Verdict verdict = judge(change);
   add_row({change, {}, verdict.edits, nullptr, order}, verdict, Output::row);
 }
 
-Verdict Composer::judge(const Change& change) {
-  return script_ != nullptr ? script_->process(change) : Verdict();
+void Composer::add_message(const Change& change, EventOrder order) {
+  Topic& topic = router_.routed_topic(config_.kafka.topic_prefix + ".message");
+  const Encoded encoded =
+      encoder_.event(drafts_.buffer(), {change, topic.name, {}, nullptr, order});
+  const int32_t partition =
+      router_.partition_by_key(topic, *change.table, drafts_.view(encoded.key));
+  const Identity identity{change.position};
+  drafts_.add({&topic, partition, true, encoded.key, encoded.value, encoded.headers}, &identity);
+}
+
+void Composer::add_outbox_event(const Change& change) {
+  const Verdict verdict = outbox_events_.judge(change);
+  Topic& topic = router_.routed_topic(verdict.destinations.front().topic);
+  Buffer& out = drafts_.buffer();
+  const auto write = [&](const Override& text, Encoder::Part part,
+                         OutboxFormat format) -> std::optional<Slice> {
+    if (!text.bytes) return std::nullopt;
+    return out.slice([&] {
+      if (format == OutboxFormat::raw) return out.append(*text.bytes);
+      encoder_.lone_text(out, topic.name, part, *text.bytes);
+    });
+  };
+  const Encoded encoded{write(verdict.key, Encoder::Part::key, config_.outbox.key_format),
+                        write(verdict.value, Encoder::Part::value, config_.outbox.payload_format),
+                        out.slice([&] { out.append(verdict.headers); })};
+  Identity identity{change.position, Output::row, 0, change.copy_id};
+  if (change.copied != Copied::no)
+    identity.row = name_copied_row({change, topic.name}, verdict, encoded);
+  // The hints are of the outbox's own key, and would part one aggregate's events.
+  const int32_t partition =
+      router_.partition_by_key(topic, *change.table, drafts_.view(encoded.key));
+  drafts_.add({&topic, partition, true, encoded.key, encoded.value, encoded.headers}, &identity);
 }
 
 void Composer::add_key_change(const Change& change, EventOrder order) {
-  Change removal = change;
-  removal.op = Op::remove;
-  removal.after = nullptr;
-  Change insertion = change;
-  insertion.op = Op::insert;
-  insertion.before = nullptr;
-
+  const auto [removal, insertion] = halves_of(change);
+  if (!is_sent(removal) || !is_sent(insertion)) {
+    ++counters_.skipped_by_setting;
+    if (is_sent(removal)) add_whole(removal, order);
+    if (is_sent(insertion)) add_whole(insertion, order);
+    return;
+  }
   const Verdict first = first_half_.keep(judge(removal));
   const Verdict second = judge(insertion);
   Event old_half{removal, {}, first.edits, nullptr, order};

@@ -5,6 +5,8 @@
 #include "pipeline/drafts.h"
 #include "pipeline/router.h"
 #include "script/script.h"
+#include "transform/outbox_events.h"
+#include "transform/selection.h"
 
 namespace pgsluice {
 
@@ -15,12 +17,21 @@ class Composer {
 
   // Adds to the drafts. Throws if the change cannot be delivered.
   void compose(const Change& change, EventOrder order);
+  // As its transaction counts them: two for a change of key, and none that the settings leave out.
+  uint64_t events_in(const Change& change) const;
+  Router& router() { return router_; }
 
  private:
-  Verdict judge(const Change& change);
+  bool is_sent(const Change& change) const { return selection_.of(change) == Selection::Use::send; }
+  Verdict judge(const Change& change) {
+    return script_ != nullptr ? script_->process(change) : Verdict();
+  }
   bool is_skipped(const Verdict& verdict) const {
     return script_ != nullptr && verdict.destinations.empty();
   }
+  void add_whole(const Change& change, EventOrder order);
+  void add_message(const Change& change, EventOrder order);
+  void add_outbox_event(const Change& change);
   void add_key_change(const Change& change, EventOrder order);
   void add_row(Event event, const Verdict& verdict, Output output);
   void add_record(const Event& event, const Verdict& verdict, Topic& topic, int32_t partition,
@@ -38,6 +49,8 @@ class Composer {
   Drafts& drafts_;
   Script* script_;
   Router router_;
+  Selection selection_;
+  OutboxEvents outbox_events_;
   KeptVerdict first_half_;
   std::string copied_row_;
 };

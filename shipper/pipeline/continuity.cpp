@@ -78,6 +78,8 @@ Mark resume_mark(const CheckpointHead& head, const Server& server, const Slot& s
 }
 
 bool ReplayCheck::accepts(const Commit& commit) {
+  if (skips_sent(commit.lsn)) return false;
+  if (skips_sent(commit.lsn + 1)) ++next_sent_;
   if (passed_ || commit.lsn < mark_.witness.lsn) return true;
   if (commit.lsn == mark_.witness.lsn) {
     passed_ = commit.lsn == mark_.position.commit_lsn && commit == mark_.witness;
@@ -88,6 +90,7 @@ bool ReplayCheck::accepts(const Commit& commit) {
 }
 
 bool ReplayCheck::accepts_progress(Lsn lsn) {
+  if (skips_sent(lsn)) return false;
   if (passed_ || lsn <= mark_.witness.lsn) return true;
   passed_ = witnessed_ && lsn >= mark_.position.commit_lsn;
   return witnessed_;

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "model/checkpoint.h"
@@ -25,8 +26,11 @@ Mark resume_mark(const CheckpointHead& head, const Server& server, const Slot& s
 // it has the checkpoint's LSN too. It shows only in that it sends other transactions.
 class ReplayCheck {
  public:
-  ReplayCheck(const Mark& mark, const Slot& slot)
-      : mark_(mark), witnessed_(mark.witness.xid == 0 || slot.confirmed > mark.witness.lsn) {}
+  // `sent` are the commits past the mark that Kafka has records of, in order.
+  ReplayCheck(const Mark& mark, const Slot& slot, std::vector<Lsn> sent = {})
+      : mark_(mark),
+        sent_(std::move(sent)),
+        witnessed_(mark.witness.xid == 0 || slot.confirmed > mark.witness.lsn) {}
 
   // Each is false if the server contradicts the checkpoint.
   bool accepts(const Commit& commit);
@@ -36,7 +40,11 @@ class ReplayCheck {
   bool passed() const { return passed_; }
 
  private:
+  bool skips_sent(Lsn lsn) const { return next_sent_ < sent_.size() && sent_[next_sent_] < lsn; }
+
   Mark mark_;
+  std::vector<Lsn> sent_;
+  size_t next_sent_ = 0;
   bool witnessed_;
   bool passed_ = false;
 };

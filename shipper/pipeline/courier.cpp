@@ -19,11 +19,13 @@ Courier::Courier(Session& session, Checkpointer& checkpointer, Script* script)
       checkpointer_(checkpointer),
       counters_(session.environment.counters),
       encoder_(session.environment.connector.encoder(session.server, session.source->query())),
+      column_rules_(session.environment.config.columns, session.source->query()),
       drafts_(session.server.source),
       composer_(session, *encoder_, drafts_, script),
-      notices_(session, *encoder_, drafts_) {}
+      notices_(session, *encoder_, drafts_, composer_.router()) {}
 
-void Courier::deliver(const Change& change, EventOrder order) {
+void Courier::deliver(const Change& unmasked, EventOrder order) {
+  const Change& change = column_rules_.apply(unmasked);
   drafts_.clear();
   if (notices_.add_description(change)) [[unlikely]] {
     send();
@@ -46,6 +48,14 @@ void Courier::deliver_heartbeat() {
   drafts_.clear();
   notices_.add_heartbeat();
   send();
+}
+
+uint64_t Courier::events_in(const Change& change) {
+  try {
+    return composer_.events_in(column_rules_.apply(change));
+  } catch (const Error& error) {
+    throw error.within(describe(change));
+  }
 }
 
 void Courier::compose(const Change& change, EventOrder order) {
@@ -84,7 +94,8 @@ void Courier::send() {
   session_.outbox.make_room(drafts_.all().size(), drafts_.bytes());
   for (const Drafts::Draft& draft : drafts_.all()) {
     const Record record = drafts_.record(draft);
-    if (!session_.read_back.empty() && session_.read_back.holds(draft.topic->name, record)) {
+    if (!session_.read_back.empty() &&
+        session_.read_back.holds(draft.topic->name, record, draft.placed_by_key)) {
       ++counters_.records_found_in_kafka;
     } else {
       session_.outbox.send(*draft.topic, record);

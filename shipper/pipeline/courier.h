@@ -4,6 +4,7 @@
 #include "pipeline/checkpointer.h"
 #include "pipeline/composer.h"
 #include "pipeline/notices.h"
+#include "transform/column_rules.h"
 
 namespace pgsluice {
 
@@ -20,6 +21,7 @@ class Courier {
   void deliver(const Change& change, EventOrder order = {});
   void deliver(const TransactionTally& tally, const Position& position);
   void deliver_heartbeat();
+  uint64_t events_in(const Change& change);
 
  private:
   void compose(const Change& change, EventOrder order);
@@ -30,6 +32,7 @@ class Courier {
   Checkpointer& checkpointer_;
   Counters& counters_;
   std::unique_ptr<Encoder> encoder_;
+  ColumnRules column_rules_;
   Drafts drafts_;
   Composer composer_;
   Notices notices_;

@@ -67,14 +67,14 @@ void Notices::add_dead_letter(const Change& change, const Error& cause) {
 void Notices::add_transaction(const TransactionTally& tally, const Position& position) {
   const std::string& chosen = config_.events.transaction_topic;
   Topic& topic =
-      session_.topics.open(chosen.empty() ? config_.kafka.topic_prefix + ".transaction" : chosen);
+      router_.routed_topic(chosen.empty() ? config_.kafka.topic_prefix + ".transaction" : chosen);
   const Identity identity{position, tally.events == 0 ? Output::begin : Output::end};
   add(topic, encoder_.transaction(drafts_.buffer(), topic.name, tally), &identity);
 }
 
 void Notices::add_heartbeat() {
   const std::string& chosen = config_.heartbeat.topic;
-  Topic& topic = session_.topics.open(
+  Topic& topic = router_.routed_topic(
       chosen.empty() ? "__debezium-heartbeat." + config_.kafka.topic_prefix : chosen);
   const Encoded encoded = encoder_.heartbeat(drafts_.buffer(), topic.name);
   drafts_.add({&topic, 0, false, encoded.key, encoded.value, encoded.headers}, nullptr);

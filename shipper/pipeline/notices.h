@@ -2,18 +2,19 @@
 #pragma once
 
 #include "pipeline/drafts.h"
-#include "pipeline/session.h"
+#include "pipeline/router.h"
 
 namespace pgsluice {
 
 // Each call adds to the drafts.
 class Notices {
  public:
-  Notices(Session& session, Encoder& encoder, Drafts& drafts)
+  Notices(Session& session, Encoder& encoder, Drafts& drafts, Router& router)
       : session_(session),
         config_(session.environment.config),
         encoder_(encoder),
-        drafts_(drafts) {}
+        drafts_(drafts),
+        router_(router) {}
 
   // False, with nothing added, if the schema topic has this shape already.
   bool add_description(const Change& change);
@@ -32,6 +33,7 @@ class Notices {
   const Config& config_;
   Encoder& encoder_;
   Drafts& drafts_;
+  Router& router_;
   std::string shape_;
 };
 

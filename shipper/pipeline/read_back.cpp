@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
 #include "pipeline/journal.h"
 
 namespace pgsluice {
@@ -12,6 +13,10 @@ namespace {
 // A truncate goes to every partition. Any other record counts wherever it lies in its topic.
 int32_t scope_of(const Identity& identity, int32_t partition) {
   return identity.output == Output::truncate ? partition : -1;
+}
+
+std::pair<uint64_t, uint64_t> digest_of(std::string_view key) {
+  return {pg_hash_bytes(key, 0), std::hash<std::string_view>()(key)};
 }
 
 std::string name_of_copied(const Identity& identity) {
@@ -53,8 +58,32 @@ Offsets ReadBack::load(const Offsets& from, const SourceId& source, const Positi
     if (!first) clock.sleep(late_write_time);
     next = std::exchange(to, cluster.end_offsets(counts));
   }
-  for (auto& [name, topic] : topics_) std::sort(topic.found.begin(), topic.found.end());
+  for (auto& [name, topic] : topics_) sort(topic);
   return corrected;
+}
+
+void ReadBack::sort(TopicRecords& topic) {
+  std::sort(topic.found.begin(), topic.found.end());
+  std::vector<Keyed>& latest = topic.latest;
+  std::sort(latest.begin(), latest.end(), [](const Keyed& a, const Keyed& b) {
+    return std::tie(a.key, a.partition, b.found) < std::tie(b.key, b.partition, a.found);
+  });
+  const auto same_place = [](const Keyed& a, const Keyed& b) {
+    return a.key == b.key && a.partition == b.partition;
+  };
+  latest.erase(std::unique(latest.begin(), latest.end(), same_place), latest.end());
+}
+
+std::vector<Lsn> ReadBack::commits() const {
+  std::vector<Lsn> lsns;
+  for (const auto& [name, topic] : topics_) {
+    for (const auto& [position, output, scope] : topic.found) {
+      // A message outside a transaction has no LSN of its own, and no commit.
+      if (position.lsn != 0) lsns.push_back(position.commit_lsn);
+    }
+  }
+  std::sort(lsns.begin(), lsns.end());
+  return {lsns.begin(), std::unique(lsns.begin(), lsns.end())};
 }
 
 bool ReadBack::note(const StoredRecord& record, const Position& after) {
@@ -72,26 +101,34 @@ bool ReadBack::note(const StoredRecord& record, const Position& after) {
   }
   const int32_t scope = scope_of(*identity, record.partition);
   const Found& found = topic.found.emplace_back(identity->position, identity->output, scope);
-  if (partition.has_holes && record.key) {
-    Found& latest = topic.latest_after_hole[Key(*record.key, scope)];
-    latest = std::max(latest, found);
-  }
+  if (record.key)
+    topic.latest.push_back({digest_of(*record.key), found, record.partition, partition.has_holes});
   last_ = std::max(last_.value_or(after), identity->position);
   return true;
 }
 
-bool ReadBack::holds(const std::string& topic, const Record& record) const {
+bool ReadBack::holds(const std::string& topic, const Record& record, bool placed_by_key) const {
   const auto records = topics_.find(topic);
-  if (records == topics_.end()) return false;
-  const Identity identity = format_.parse(record.identity).value_or(Identity());
-  if (!identity.copy.empty()) return records->second.copied.contains(name_of_copied(identity));
-  const int32_t scope = scope_of(identity, record.partition);
-  const Found wanted(identity.position, identity.output, scope);
-  const auto& [found, latest_after_hole, partitions, copied] = records->second;
+  const auto identity = format_.parse(record.identity);
+  if (records == topics_.end() || !identity) return false;
+  const auto& [found, latest, partitions, copied] = records->second;
+  if (!identity->copy.empty()) return copied.contains(name_of_copied(*identity));
+  const Found wanted(identity->position, identity->output, scope_of(*identity, record.partition));
   if (std::binary_search(found.begin(), found.end(), wanted)) return true;
-  if (!record.key || latest_after_hole.empty()) return false;
-  const auto latest = latest_after_hole.find(Key(*record.key, scope));
-  return latest != latest_after_hole.end() && latest->second > wanted;
+  if (!record.key) return false;
+
+  const KeyDigest key = digest_of(*record.key);
+  const auto is_before = [](const Keyed& each, const KeyDigest& other) { return each.key < other; };
+  for (auto each = std::lower_bound(latest.begin(), latest.end(), key, is_before);
+       each != latest.end() && each->key == key; ++each) {
+    // A script can spread one key over partitions, and then a later record says nothing of this
+    // one.
+    const bool shares_order =
+        each->partition == record.partition ||
+        (identity->output != Output::truncate && (placed_by_key || each->after_hole));
+    if (shares_order && each->found > wanted) return true;
+  }
+  return false;
 }
 
 }  // namespace pgsluice

@@ -25,7 +25,10 @@ class ReadBack {
   // The last position found. Until the checkpoint passes it, its offsets must stay where they are.
   const std::optional<Position>& last() const { return last_; }
   bool empty() const { return empty_; }
-  bool holds(const std::string& topic, const Record& record) const;
+  // In order, the commits that the records found came from.
+  std::vector<Lsn> commits() const;
+  // Also true if a later record of its key is there, which it must not follow.
+  bool holds(const std::string& topic, const Record& record, bool placed_by_key) const;
   void clear() {
     if (!topics_.empty()) *this = ReadBack();
   }
@@ -33,7 +36,15 @@ class ReadBack {
  private:
   // A record within its topic. The ordinal plays no part, since a changed script shifts it.
   using Found = std::tuple<Position, Output, int32_t>;
-  using Key = std::pair<std::string, int32_t>;
+  using KeyDigest = std::pair<uint64_t, uint64_t>;
+
+  struct Keyed {
+    KeyDigest key;
+    Found found;
+    int32_t partition = 0;
+    // Compaction removes a record for a later one with its key, and leaves a hole in the offsets.
+    bool after_hole = false;
+  };
 
   struct Partition {
     int64_t next_offset = 0;
@@ -42,13 +53,13 @@ class ReadBack {
 
   struct TopicRecords {
     std::vector<Found> found;
-    // Compaction removes a record for a later one with its key, and leaves a hole in the offsets.
-    std::map<Key, Found> latest_after_hole;
+    std::vector<Keyed> latest;  // Of each key in each partition, once sorted.
     std::vector<Partition> partitions;
     std::unordered_set<std::string> copied;
   };
 
   bool note(const StoredRecord& record, const Position& after);
+  static void sort(TopicRecords& topic);
 
   std::map<std::string, TopicRecords, std::less<>> topics_;
   std::optional<Position> last_;

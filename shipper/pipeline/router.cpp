@@ -21,11 +21,25 @@ Routes& routes_of(const Table& table) {
 
 }  // namespace
 
-Router::Router(Session& session) : session_(session), config_(session.environment.config.kafka) {
+Router::Router(Session& session)
+    : session_(session),
+      config_(session.environment.config.kafka),
+      routes_(session.environment.config.events.routes) {
   for (const auto& [table, memory] : session.journal.checkpoint().tables) {
     const std::string topic = default_topic(config_.topic_prefix, table);
-    if (memory.topics.contains(topic)) default_topic_owners_.emplace(topic, table);
+    if (memory.topics.contains(routes_.apply(topic))) default_topic_owners_.emplace(topic, table);
   }
+}
+
+Topic& Router::routed_topic(std::string_view name) {
+  if (const auto known = routed_.find(name); known != routed_.end()) return *known->second;
+  const std::string routed = routes_.apply(std::string(name));
+  if (!is_topic_name(routed)) {
+    throw Error(ErrorKind::configuration,
+                fmt::format(R"(the topic {} is routed to "{}")", name, routed),
+                fmt::format("Correct events.routes. {}", topic_name_rule));
+  }
+  return *routed_.emplace(name, &session_.topics.open(routed)).first->second;
 }
 
 Topic& Router::default_topic_of(const Table& table) {
@@ -41,7 +55,7 @@ Topic& Router::default_topic_of(const Table& table) {
                 "Characters that Kafka forbids become underscores, so the two tables collide. "
                 "Exclude one, or give each its own topic in a script.");
   }
-  routes.default_topic = &chosen_topic(table, name);
+  routes.default_topic = &chosen_topic(table, routed_topic(name).name);
   return *routes.default_topic;
 }
 
@@ -96,8 +110,12 @@ int32_t Router::partition_of(Topic& topic, int32_t chosen, const Change& change,
                 "The hashed columns must be hashable and in the replica identity. Check "
                 "hash-columns and hints in [slot.options], or use the partitioner murmur2.");
   }
-  // Rows without a key stay in order by sharing their table's partition.
-  return session_.sink->partition_for(key ? *key : routes_of(*change.table).qualified_name,
+  return partition_by_key(topic, *change.table, key);
+}
+
+int32_t Router::partition_by_key(const Topic& topic, const Table& table,
+                                 const std::optional<std::string_view>& key) const {
+  return session_.sink->partition_for(key ? *key : routes_of(table).qualified_name,
                                       topic.partitions);
 }
 

@@ -62,8 +62,9 @@ Session::Taken Session::take() {
   Taken taken{source->slot()};
   if (taken.slot && !taken.slot->invalidated) {
     source->start();
-    // Another reader may have moved it until now.
+    // Another reader may have moved it, and the checkpoint, until now.
     taken.slot = source->slot();
+    server.wal_end = std::max(server.wal_end, source->wal_end());
   }
   taken.has_checkpoint = journal.load();
   return taken;

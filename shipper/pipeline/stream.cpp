@@ -21,9 +21,10 @@ Stream::Stream(Session& session, Script* script, const Slot& slot, const Mark& s
       counters_(session.environment.counters),
       slot_(slot),
       mark_(start),
-      replay_(start, slot),
+      replay_(start, slot, session.read_back.commits()),
       checkpointer_(session, start),
       courier_(session, checkpointer_, script),
+      heartbeat_(session, courier_),
       reporter_(session, checkpointer_, copier_) {
   if (Tables* tables = session.source->tables()) {
     copier_.emplace(session, checkpointer_, courier_, *tables);
@@ -81,6 +82,7 @@ void Stream::step() {
 }
 
 void Stream::tick(bool idle) {
+  if (replay_.passed()) heartbeat_.tick();
   checkpointer_.tick(idle);
   reporter_.tick();
 }
@@ -105,11 +107,19 @@ void Stream::handle(const Batch& batch) {
   if (!batch.transactions.empty()) checkpointer_.check_ownership();
 
   for (const Transaction& transaction : batch.transactions) {
-    require_same_history(replay_.accepts(transaction.commit));
-    if (transaction.commit.lsn > mark_.witness.lsn) mark_.witness = transaction.commit;
-    advance_to(Position::progress(transaction.commit.lsn));
+    const Commit& commit = transaction.commit;
+    if (commit.xid == 0) [[unlikely]] {
+      // A message outside any transaction. It comes only if asked for, so it is no witness.
+      require_same_history(replay_.accepts_progress(commit.lsn));
+      pass_commits_before(commit.lsn - 1);
+    } else {
+      require_same_history(replay_.accepts(commit));
+      pass_commits_before(commit.lsn);
+      if (commit.lsn > mark_.witness.lsn) mark_.witness = commit;
+      session_.outbox.reach(mark_);
+    }
     for (const Change& change : transaction.changes) {
-      handle(change);
+      count_and_handle(change);
       if (++changes_since_tick_ % changes_per_clock_reading != 0) continue;
       if (clock.now() - ticked_at < max_time_between_ticks) continue;
       checkpointer_.check_ownership();
@@ -119,7 +129,7 @@ void Stream::handle(const Batch& batch) {
   }
   if (batch.progress) {
     require_same_history(replay_.accepts_progress(*batch.progress));
-    advance_to(Position::progress(*batch.progress));
+    pass_commits_before(*batch.progress);
   }
   if (replay_.passed()) checkpointer_.allow_confirming();
   tick(false);
@@ -137,7 +147,37 @@ void Stream::advance_to(const Position& position) {
   session_.outbox.reach(mark_);
 }
 
-void Stream::handle(const Change& change) {
+void Stream::pass_commits_before(Lsn lsn) {
+  if (transaction_.is_open() && transaction_.tally().commit.lsn < lsn) {
+    deliver_tally(transaction_.end_position());
+    transaction_.end();
+  }
+  advance_to(Position::progress(lsn));
+}
+
+void Stream::count_and_handle(const Change& change) {
+  if (!session_.environment.config.events.transactions || change.commit->xid == 0)
+    return handle(change, {});
+  const uint64_t events = courier_.events_in(change);
+  if (events == 0) {
+    // The mark stays, so that it cannot pass a begin that is still to be sent.
+    if (change.position > mark_.position) ++counters_.skipped_by_setting;
+    return;
+  }
+  if (!transaction_.is_open()) {
+    transaction_.begin(change);
+    deliver_tally(transaction_.begin_position());
+  }
+  handle(change, transaction_.count(change, events));
+}
+
+void Stream::deliver_tally(const Position& position) {
+  if (position <= mark_.position) return;
+  courier_.deliver(transaction_.tally(), position);
+  advance_to(position);
+}
+
+void Stream::handle(const Change& change, EventOrder order) {
   if (change.position <= mark_.position) {
     ++counters_.changes_before_checkpoint;
     return;
@@ -146,15 +186,15 @@ void Stream::handle(const Change& change) {
   // be replayed after a later truncate, and no truncate after a later row.
   const bool is_barrier = change.op == Op::truncate && !session_.sink->transactional();
   if (is_barrier) [[unlikely]]
-    session_.outbox.drain();
+    checkpointer_.catch_up();
 
   if (change.position == session_.journal.head().skip) [[unlikely]] {
     ++counters_.skipped_by_operator;
     log::warning("skipped the change to {}, as pgsluice skip asked", describe(change));
-  } else if (copier_ && copier_->covers(change)) {
+  } else if (copier_ && change.op != Op::message && copier_->covers(change)) {
     ++counters_.left_to_copy;
   } else {
-    deliver(change);
+    deliver(change, order);
   }
   ++counters_.changes;
   advance_to(change.position);
@@ -162,10 +202,10 @@ void Stream::handle(const Change& change) {
     checkpointer_.catch_up();
 }
 
-void Stream::deliver(const Change& change) {
+void Stream::deliver(const Change& change, EventOrder order) {
   reporter_.note_change(change);
   try {
-    courier_.deliver(refiller_ ? refiller_->complete(change) : change);
+    courier_.deliver(refiller_ ? refiller_->complete(change) : change, order);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::transient) throw;
     session_.journal.head().stuck = change.position;

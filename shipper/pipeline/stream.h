@@ -4,8 +4,10 @@
 #include "base/stop.h"
 #include "pipeline/continuity.h"
 #include "pipeline/copier.h"
+#include "pipeline/heartbeat.h"
 #include "pipeline/refiller.h"
 #include "pipeline/reporter.h"
+#include "pipeline/transaction_counter.h"
 
 namespace pgsluice {
 
@@ -20,8 +22,11 @@ class Stream {
  private:
   void step();
   void handle(const Batch& batch);
-  void handle(const Change& change);
-  void deliver(const Change& change);
+  void pass_commits_before(Lsn lsn);
+  void count_and_handle(const Change& change);
+  void deliver_tally(const Position& position);
+  void handle(const Change& change, EventOrder order);
+  void deliver(const Change& change, EventOrder order);
   bool copy();
   void tick(bool idle);
   void advance_to(const Position& position);
@@ -36,6 +41,8 @@ class Stream {
   ReplayCheck replay_;
   Checkpointer checkpointer_;
   Courier courier_;
+  Heartbeat heartbeat_;
+  TransactionCounter transaction_;
   std::optional<Copier> copier_;
   std::optional<Refiller> refiller_;
   Reporter reporter_;

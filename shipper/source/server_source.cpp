@@ -22,12 +22,19 @@ class ServerSource final : public Source {
       : config_(config), lessons_(lessons), sql_(parameters_of(config.db), config.db.timeout) {
     check_server(sql_.get());
     // A running service must not stop because an excluded column has since been dropped.
-    if (!lessons.patterns_checked) check_patterns(sql_.get(), config.tables);
+    if (!lessons.patterns_checked) check_patterns(sql_.get(), config);
     lessons.patterns_checked = true;
   }
 
   Server identify() override { return identify_server(replication(), config_.slot.name); }
   std::optional<Slot> slot() override { return find_slot(sql_.get(), config_.slot, plugin_); }
+
+  Lsn wal_end() override {
+    const auto rows = sql_.get().query(
+        "SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() "
+        "ELSE pg_current_wal_flush_lsn() END");
+    return parse_lsn(rows.at(0).at(0)).value_or(0);
+  }
 
   void reserve_slot_name() override {
     sql_.get().query_without_time_limit(

@@ -16,6 +16,8 @@ class Source {
   virtual ~Source() = default;
 
   virtual Server identify() = 0;
+  // Where the WAL ends by now, or 0 to say nothing new since identify().
+  virtual Lsn wal_end() { return 0; }
   virtual std::optional<Slot> slot() = 0;
   // Keeps other shippers from creating the slot at the same time.
   virtual void reserve_slot_name() = 0;

@@ -107,5 +107,19 @@ TEST_CASE_FIXTURE(Resuming, "continuity: a replay with another, no or an extra c
   CHECK_FALSE(ReplayCheck(mark, slot).accepts({0x700, 71, 2}));
 }
 
+TEST_CASE_FIXTURE(Resuming, "continuity: commits that read-back found must come again") {
+  slot.confirmed = 0x800;
+  const std::vector<Lsn> sent{0x900, 0xa00};
+  ReplayCheck check(mark, slot, sent);
+  CHECK(check.accepts({0x900, 71, 2}));
+  CHECK(check.accepts({0x900, 71, 2}));
+  CHECK(check.accepts_progress(0xa00));
+  CHECK(check.accepts({0xa00, 72, 3}));
+  CHECK(check.accepts_progress(0xb00));
+
+  CHECK_FALSE(ReplayCheck(mark, slot, sent).accepts({0x908, 71, 2}));
+  CHECK_FALSE(ReplayCheck(mark, slot, sent).accepts_progress(0x908));
+}
+
 }  // namespace
 }  // namespace pgsluice::test

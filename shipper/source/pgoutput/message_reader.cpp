@@ -9,6 +9,10 @@ namespace {
 
 constexpr int64_t us_from_1970_to_2000 = 946'684'800'000'000;
 
+const Table* table_if_included(const Relation& relation) {
+  return relation.included ? relation.shape.table.get() : nullptr;
+}
+
 }  // namespace
 
 template <class T>
@@ -75,10 +79,12 @@ void MessageReader::add(std::string_view message, Lsn lsn) {
       return read_row_change(Op::update, reader, lsn);
     case 'D':
       return read_row_change(Op::remove, reader, lsn);
+    case 'M':
+      return read_logical_message(reader);
     case 'T': {
       auto count = reader.number<uint32_t>();
       for (reader.bytes(1); count > 0; --count)
-        add_change(Op::truncate, relation_of(reader.number<uint32_t>()), lsn);
+        add_change(Op::truncate, table_if_included(relation_of(reader.number<uint32_t>())), lsn);
       break;
     }
     default:
@@ -116,7 +122,27 @@ const Relation& MessageReader::relation_of(uint32_t oid) {
   return relation ? *relation : relation.emplace(describe_(found->second.message));
 }
 
-Change* MessageReader::add_change(Op op, const Relation& relation, Lsn lsn) {
+void MessageReader::read_logical_message(ByteReader& reader) {
+  const bool transactional = (reader.number<uint8_t>() & 1U) != 0;
+  const auto end = reader.number<Lsn>();
+  const std::span<Value> values = make<Value>(2);
+  values[0].bytes = reader.text();
+  if (!is_utf8(values[0].bytes)) values[0].state = Value::State::unconverted;
+  values[1].bytes = reader.bytes(reader.number<uint32_t>());
+  Row& row = make<Row>(1).front();
+  row.values = values;
+  if (!transactional) {
+    commit_ = Commit{end - 1};
+    kept_commit_ = nullptr;
+  }
+  Change& change = *add_change(Op::message, &messages_, end);
+  change.after = &row;
+  if (transactional) return;
+  change.position = Position::progress(end - 1);
+  commit_.reset();
+}
+
+Change* MessageReader::add_change(Op op, const Table* included, Lsn lsn) {
   ensure(commit_.has_value(), "a change is inside a transaction");
   if (kept_commit_ == nullptr) {
     kept_commit_ = &(make<Commit>(1).front() = commit_.value_or(Commit()));
@@ -125,13 +151,13 @@ Change* MessageReader::add_change(Op op, const Relation& relation, Lsn lsn) {
   }
   position_.index = lsn == position_.lsn ? position_.index + 1 : 0;
   position_.lsn = lsn;
-  if (!relation.included) {
+  if (included == nullptr) {
     ++batch_.filtered_changes;
     return nullptr;
   }
   Change& change = changes_.emplace_back();
   change.op = op;
-  change.table = relation.shape.table.get();
+  change.table = included;
   change.commit = kept_commit_;
   change.position = position_;
   return &change;
@@ -139,7 +165,7 @@ Change* MessageReader::add_change(Op op, const Relation& relation, Lsn lsn) {
 
 void MessageReader::read_row_change(Op op, ByteReader& reader, Lsn lsn) {
   const Relation& relation = relation_of(reader.number<uint32_t>());
-  Change* change = add_change(op, relation, lsn);
+  Change* change = add_change(op, table_if_included(relation), lsn);
   if (change == nullptr) return;
   Tuple old;
   if (reader.number<char>() != 'N') {

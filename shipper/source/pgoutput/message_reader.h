@@ -38,8 +38,9 @@ class MessageReader {
 
   void read_relation(ByteReader& reader);
   void read_row_change(Op op, ByteReader& reader, Lsn lsn);
+  void read_logical_message(ByteReader& reader);
   const Relation& relation_of(uint32_t oid);
-  Change* add_change(Op op, const Relation& relation, Lsn lsn);
+  Change* add_change(Op op, const Table* included, Lsn lsn);
   Tuple read_tuple(ByteReader& reader, const Relation& relation, bool old);
   Value convert(std::string_view text, const Column& column, const Shape::Facts& facts);
   const Row* row_of(const Tuple& tuple, const Shape& shape);
@@ -48,6 +49,7 @@ class MessageReader {
   std::string_view keep(std::string_view bytes);
 
   Describe describe_;
+  Table messages_ = message_table().variant();
   std::unordered_map<uint32_t, Known> known_;
   std::vector<std::shared_ptr<Table>> replaced_;  // This batch's changes may still point to them.
   std::optional<Commit> commit_;

@@ -39,7 +39,10 @@ class PgoutputProtocol final : public Protocol {
   }
 
   Options start_options() const override {
-    return {{"proto_version", "1"}, {"publication_names", in_quotes(publication_.name(), '"')}};
+    // Messages come whether wanted or not, since they shift the positions of rows.
+    return {{"proto_version", "1"},
+            {"messages", "true"},
+            {"publication_names", in_quotes(publication_.name(), '"')}};
   }
 
   const Batch* read(ReplicationStream& stream, Milliseconds wait) override {

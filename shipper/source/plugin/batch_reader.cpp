@@ -156,13 +156,23 @@ class BatchReader::State {
   void read_change(size_t i, const Commit& commit, Cursors& cursors) {
     const uint32_t flags = wire_->flags[i];
     const uint32_t op = wire_->ops[i];
-    expect(op <= PGSLUICE__OP__DELETE || op == PGSLUICE__OP__TRUNCATE);
+    expect(op <= PGSLUICE__OP__DELETE || op == PGSLUICE__OP__TRUNCATE ||
+           op == PGSLUICE__OP__MESSAGE);
     Change& change = changes_.emplace_back();
-    change.op = op == PGSLUICE__OP__TRUNCATE ? Op::truncate : static_cast<Op>(op);
+
     change.too_large = (flags & PGSLUICE__CHANGE_FLAG__CHANGE_TOO_LARGE) != 0;
-    change.table = &table(wire_->table_ids[i]);
+
     change.commit = &commit;
     change.position = {commit.lsn, wire_->lsns[i], wire_->lsn_indexes[i]};
+    if (op == PGSLUICE__OP__MESSAGE) [[unlikely]] {
+      change.op = Op::message;
+      change.table = &messages_;
+      if (!change.too_large)
+        change.after = read_row(PGSLUICE__CHANGE_FLAG__CHANGE_HAS_OLD_ROW, messages_, cursors);
+      return;
+    }
+    change.op = op == PGSLUICE__OP__TRUNCATE ? Op::truncate : static_cast<Op>(op);
+    change.table = &table(wire_->table_ids[i]);
     // Each flag of the new row is the next bit after the old row's.
     change.before = read_row(flags, *change.table, cursors);
     change.after = read_row(flags >> 1U, *change.table, cursors);
@@ -197,6 +207,7 @@ class BatchReader::State {
 
   Handle<Pgsluice__Batch, free_batch> wire_;
   std::unordered_map<uint32_t, std::unique_ptr<Table>> tables_;
+  Table messages_ = message_table().variant();
   const Table* last_table_ = nullptr;
   uint32_t last_table_id_ = 0;
   std::vector<Value> values_;

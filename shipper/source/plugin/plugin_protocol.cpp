@@ -15,14 +15,16 @@ std::string list_of(const Names& items) {
 }
 
 Options own_options(const Config& config) {
+  Names prefixes = config.events.include_messages;
+  prefixes.insert(prefixes.end(), config.outbox.messages.begin(), config.outbox.messages.end());
   return {{"batch-protocol", batch_protocol_version},
           {"include-tables", list_of(config.tables.include)},
           {"exclude-tables", list_of(config.tables.exclude)},
           {"exclude-columns", list_of(config.tables.exclude_columns)},
+          {"include-messages", list_of(prefixes)},
           // A DBA's stored value must not change what the shipper relies on.
           {"debug-mode", "off"},
-          {"empty-transactions", "off"},
-          {"include-messages", ""}};
+          {"empty-transactions", "off"}};
 }
 
 class PluginProtocol final : public Protocol {

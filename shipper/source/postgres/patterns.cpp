@@ -37,6 +37,15 @@ bool matches_anything(Connection& connection, std::string_view setting, const st
 
 }  // namespace
 
+// With a misspelt one, the values that it was to hide would be sent.
+void require_column(Connection& connection, std::string_view setting, const std::string& pattern) {
+  if (matches_anything(connection, setting, pattern, true)) return;
+  throw Error(ErrorKind::configuration,
+              fmt::format(R"({} has "{}", which matches no column)", setting, pattern),
+              "Write schema.table.column, without quotes and in its own case. If the column was "
+              "renamed, use its new name.");
+}
+
 Options stored_options_of(Connection& connection, const std::string& slot) {
   Options options;
   if (connection.query("SELECT FROM pg_extension WHERE extname = 'pgsluice'").empty())
@@ -120,7 +129,8 @@ TableFilter filter_of(Connection& connection, const Config& config, bool stored_
           needs_hints(config)};
 }
 
-void check_patterns(Connection& connection, const TablesConfig& tables) {
+void check_patterns(Connection& connection, const Config& config) {
+  const TablesConfig& tables = config.tables;
   for (const std::string& pattern : tables.include) {
     if (matches_anything(connection, "tables.include", pattern, false)) continue;
     log::warning(R"(tables.include has "{}", which matches no table yet; patterns are matched )"
@@ -131,13 +141,20 @@ void check_patterns(Connection& connection, const TablesConfig& tables) {
     if (matches_anything(connection, "tables.exclude", pattern, false)) continue;
     log::warning(R"(tables.exclude has "{}", which matches no table yet)", pattern);
   }
-  for (const std::string& pattern : tables.exclude_columns) {
-    if (matches_anything(connection, "tables.exclude_columns", pattern, true)) continue;
-    throw Error(ErrorKind::configuration,
-                fmt::format(R"(tables.exclude_columns has "{}", which matches no column)", pattern),
-                "Write schema.table.column, without quotes and in its own case. If the column was "
-                "renamed, exclude it by its new name.");
+  for (const std::string& pattern : config.outbox.tables) {
+    if (matches_anything(connection, "outbox.tables", pattern, false)) continue;
+    log::warning(R"(outbox.tables has "{}", which matches no table yet)", pattern);
   }
+  const ColumnsConfig& columns = config.columns;
+  for (const std::string& pattern : tables.exclude_columns)
+    require_column(connection, "tables.exclude_columns", pattern);
+  for (const std::string& pattern : columns.key) require_column(connection, "columns.key", pattern);
+  for (const auto& [pattern, rule] : columns.mask)
+    require_column(connection, "columns.mask", pattern);
+  for (const auto& [pattern, rule] : columns.hash)
+    require_column(connection, "columns.hash", pattern);
+  for (const auto& [pattern, rule] : columns.truncate)
+    require_column(connection, "columns.truncate", pattern);
 }
 
 }  // namespace pgsluice

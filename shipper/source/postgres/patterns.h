@@ -27,7 +27,7 @@ bool needs_hints(const Config& config);
 std::string sql_matches(const Connection& connection, std::string_view name, const Names& patterns);
 
 // Throws a configuration Error for a malformed pattern, or a column pattern that matches nothing.
-void check_patterns(Connection& connection, const TablesConfig& tables);
+void check_patterns(Connection& connection, const Config& config);
 
 // A glob as a LIKE pattern.
 std::string like_of(std::string_view glob);

@@ -22,6 +22,11 @@ class Audit {
   void expect(const Write& write) {
     if (write.filtered) return;
     writes_[write.position] = &write;
+    if (config_.events.transactions) {
+      const Lsn commit = write.position.commit_lsn;
+      awaited_[{{commit, 1, 0}, Output::begin, "sim.transaction", anywhere}] = {};
+      awaited_[{{commit, UINT64_MAX, 0}, Output::end, "sim.transaction", anywhere}] = {};
+    }
     if (!config_.output.schema_topic.empty() && described_.insert(write.table).second) {
       awaited_[{write.position, Output::schema, config_.output.schema_topic, anywhere}] = {};
     }
@@ -40,9 +45,13 @@ class Audit {
     const Identity identity = format_.parse(header).value_or(Identity());
     const bool is_truncate = identity.output == Output::truncate;
     const Name name{identity.position, identity.output, topic, is_truncate ? partition : anywhere};
+    if (!seen_.insert(name).second) return report("repeated", name);
+    if (identity.output == Output::begin || identity.output == Output::end) {
+      if (awaited_.erase(name) == 0) report("invented", name);
+      return;
+    }
     const auto write = writes_.find(identity.position);
     if (write == writes_.end()) return report("invented", name);
-    if (!seen_.insert(name).second) return report("repeated", name);
 
     // A truncate may also reach partitions that hold none of its table's rows.
     const auto awaited = awaited_.extract(name);
@@ -151,8 +160,8 @@ class Audit {
   }
 
   void report(std::string_view problem, const Name& name) {
-    constexpr std::array outputs{"schema",  "row",      "tombstone",
-                                 "new key", "truncate", "dead letter"};
+    constexpr std::array outputs{"schema",   "row",         "tombstone", "new key",
+                                 "truncate", "dead letter", "begin",     "end"};
     const auto& [position, output, topic, partition] = name;
     fate_.violate(fmt::format("{}: the {} at {} in {}", problem,
                               outputs.at(static_cast<size_t>(output)), format_position(position),

@@ -55,6 +55,7 @@ class World final : private Connector {
     config.redis.enabled = !dice.one_in(3);
     if (dice.one_in(4)) config.output.schema_topic = "shapes";
     if (dice.one_in(4)) config.dead_letter.topic = "dead";
+    config.events.transactions = dice.one_in(4);
     return config;
   }
 
