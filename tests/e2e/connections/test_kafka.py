@@ -36,6 +36,9 @@ def secured(shared_sandbox, authority):
     jaas = "listener.name.sasl_ssl.{}.sasl.jaas.config".format
     settings = {
         "listeners": ",".join(f"{kind}://{HOST}:{port}" for kind, port in ports.items()),
+        "listener.security.protocol.map": ",".join(
+            f"{kind}:{kind.replace('CONTROLLER', 'PLAINTEXT')}" for kind in ports
+        ),
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": store,
         "ssl.truststore.type": "PEM",
