@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/tls_refusal.h"
 #include "sink/kafka.h"
@@ -112,6 +113,10 @@ void check_kafka_options(const KafkaConfig& config) {
     }
   }
   set(Conf(rd_kafka_conf_new()), config.options);
+  // librdkafka would name neither the file nor what is wrong with it.
+  for (const std::string& file : {config.tls.ca_file, config.tls.cert_file, config.tls.key_file}) {
+    if (!file.empty()) read_text_file(file);
+  }
 }
 
 KafkaClient::KafkaClient(rd_kafka_type_t type, const KafkaConfig& config,
