@@ -35,7 +35,9 @@ add_custom_command(OUTPUT ${generated}/pgsluice.pb-c.c ${generated}/pgsluice.pb-
   COMMAND ${PROTOC_C} --c_out=${generated} -I ${CMAKE_SOURCE_DIR}/proto pgsluice.proto
   DEPENDS proto/pgsluice.proto VERBATIM)
 file(READ shipper/script/prelude.lua LUA_PRELUDE)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shipper/script/prelude.lua)
+file(READ shipper/script/integers.lua LUA_INTEGERS)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  shipper/script/prelude.lua shipper/script/integers.lua)
 configure_file(shipper/script/prelude.cpp.in ${generated}/prelude.cpp @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS shipper/*.cpp)

@@ -135,8 +135,8 @@ void Arguments::assign(lua_State* lua) {
   lua_rawset(lua, 1);
 }
 
-void Arguments::copy(lua_State* lua) {
-  const void* table = lua_topointer(lua, 1);
+void Arguments::push_copy(lua_State* lua, int index, Nulls nulls) {
+  const void* table = lua_topointer(lua, index);
   lua_newtable(lua);
   if (table == meta_) {
     for (const std::string_view name : meta_members) {
@@ -144,14 +144,24 @@ void Arguments::copy(lua_State* lua) {
       push_meta_member(lua, name);
       lua_rawset(lua, -3);
     }
-    return;
+  } else {
+    const Row* row = row_behind(table);
+    for (size_t column = 0; column < change_->table->columns.size(); ++column) {
+      if (is_cleared(table, column) || !is_known(row, column)) continue;
+      push_text(lua, change_->table->columns[column].name);
+      if (nulls == Nulls::shown && row->values[column].state == Value::State::null) {
+        state_.push(lua, LuaState::Sentinel::null);
+      } else {
+        push_column(lua, row, column);
+      }
+      lua_rawset(lua, -3);
+    }
   }
-  const Row* row = row_behind(table);
-  for (size_t column = 0; column < change_->table->columns.size(); ++column) {
-    if (is_cleared(table, column)) continue;
-    push_text(lua, change_->table->columns[column].name);
-    push_column(lua, row, column);
-    lua_rawset(lua, -3);
+  // What the script has assigned.
+  for (lua_pushnil(lua); lua_next(lua, index) != 0;) {
+    lua_pushvalue(lua, -2);
+    lua_insert(lua, -2);
+    lua_rawset(lua, -4);
   }
 }
 

@@ -29,7 +29,10 @@ class Arguments {
   // The metatable's functions, with their arguments on the stack of `lua`.
   void index(lua_State* lua);
   void assign(lua_State* lua);
-  void copy(lua_State* lua);
+
+  enum class Nulls : uint8_t { left_out, shown };
+  // Pushes a plain table with all that the lazy one at `index` would give.
+  void push_copy(lua_State* lua, int index, Nulls nulls);
 
   bool is_fields(int index) const;
   // Also true for meta.old.

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "config/config.h"
+#include "config/sections/script.h"
 #include "script/script.h"
 
 namespace pgsluice {

@@ -1,6 +1,7 @@
 #include "script/lua_state.h"
 
-#include <charconv>
+#include <fmt/core.h>
+
 #include <cmath>
 #include <cstring>
 
@@ -17,6 +18,11 @@ lua_State* new_state() {
   lua_State* lua = luaL_newstate();
   ensure(lua != nullptr, "there is memory for a Lua state");
   return lua;
+}
+
+void load_own(lua_State* lua, const char* source) {
+  ensure(luaL_loadbuffer(lua, source, std::strlen(source), "=prelude") == LUA_OK,
+         "the prelude compiles");
 }
 
 }  // namespace
@@ -41,26 +47,28 @@ LuaState::LuaState(const ScriptConfig& config, const std::string& chunk_name,
   lua_setallocf(lua_, allocate, this);
   luaL_openlibs(lua_);
 
-  ensure(luaL_loadbuffer(lua_, lua_prelude, std::strlen(lua_prelude), "=prelude") == LUA_OK,
-         "the prelude compiles");
+  load_own(lua_, lua_prelude);
   lua_newtable(lua_);
   for (const luaL_Reg& function : functions) {
     lua_pushlightuserdata(lua_, host);
     lua_pushcclosure(lua_, function.func, 1);
     lua_setfield(lua_, -2, function.name);
   }
-  lua_pushlightuserdata(lua_, &sentinels_[static_cast<size_t>(Sentinel::null)]);
+  push(lua_, Sentinel::null);
   lua_setfield(lua_, -2, "null");
-  lua_pushlightuserdata(lua_, &sentinels_[static_cast<size_t>(Sentinel::remove)]);
+  push(lua_, Sentinel::remove);
   lua_setfield(lua_, -2, "remove");
   for (const bool granted : {config.allow_files, config.allow_processes, config.allow_ffi}) {
     lua_pushboolean(lua_, static_cast<int>(granted));
   }
   push_text(lua_, chunk_name);
-  ensure(lua_pcall(lua_, 5, 1, 0) == LUA_OK, "the prelude runs");
+  load_own(lua_, lua_integers);
+  ensure(lua_pcall(lua_, 0, 1, 0) == LUA_OK && lua_pcall(lua_, 6, 1, 0) == LUA_OK,
+         "the prelude runs");
 
   size_t next = 0;
-  for (const char* name : {"lazy_metatable", "digits", "int64", "uint64", "wants_meta", "locate"}) {
+  for (const char* name : {"lazy_metatable", "digits", "int64", "uint64", "wants_meta", "locate",
+                           "array_metatable", "note_digits", "noted_digits"}) {
     lua_getfield(lua_, -1, name);
     helpers_.at(next++) = luaL_ref(lua_, LUA_REGISTRYINDEX);
   }
@@ -93,8 +101,20 @@ void LuaState::push(lua_State* lua, Helper helper) const {
   lua_rawgeti(lua, LUA_REGISTRYINDEX, helpers_.at(static_cast<size_t>(helper)));
 }
 
-bool LuaState::is(int index, Sentinel sentinel) const {
-  return lua_touserdata(lua_, index) == &sentinels_.at(static_cast<size_t>(sentinel));
+void LuaState::push(lua_State* lua, Sentinel sentinel) const {
+  lua_pushlightuserdata(lua, &sentinels_.at(static_cast<size_t>(sentinel)));
+}
+
+bool LuaState::is(lua_State* lua, int index, Sentinel sentinel) const {
+  return lua_touserdata(lua, index) == &sentinels_.at(static_cast<size_t>(sentinel));
+}
+
+bool LuaState::has_metatable(lua_State* lua, int index, Helper metatable) const {
+  if (lua_getmetatable(lua, index) == 0) return false;
+  push(lua, metatable);
+  const bool same = lua_rawequal(lua, -1, -2) != 0;
+  lua_pop(lua, 2);
+  return same;
 }
 
 void LuaState::push_halves(lua_State* lua, Helper helper, double high, uint32_t low) const {
@@ -118,23 +138,26 @@ void LuaState::push_unsigned(lua_State* lua, uint64_t number) const {
               static_cast<uint32_t>(number));
 }
 
-std::optional<std::string> LuaState::number_text(lua_State* lua, int index) const {
+std::optional<std::string_view> LuaState::number_text(lua_State* lua, int index) const {
+  digits_.clear();
   if (lua_type(lua, index) == LUA_TNUMBER) {
     const double number = lua_tonumber(lua, index);
-    std::array<char, 32> text{};
-    const bool whole = std::trunc(number) == number && std::abs(number) < 0x1p63;
-    char* end = whole ? std::to_chars(text.begin(), text.end(), static_cast<int64_t>(number)).ptr
-                      : std::to_chars(text.begin(), text.end(), number).ptr;
-    return std::string(text.begin(), end);
+    if (std::trunc(number) == number && std::abs(number) < 0x1p63) {
+      digits_.append_number(static_cast<int64_t>(number));
+    } else if (std::abs(number) < 0x1p100 && std::trunc(number) == number) {
+      digits_.append(fmt::format("{:.0f}", number));
+    } else {
+      digits_.append_number(number);
+    }
+    return digits_.view();
   }
   lua_pushvalue(lua, index);
   push(lua, Helper::digits);
   lua_insert(lua, -2);
   lua_call(lua, 1, 1);
-  std::optional<std::string> digits;
-  if (lua_type(lua, -1) == LUA_TSTRING) digits = lua_text(lua, -1);
+  digits_.append(lua_text(lua, -1));
   lua_pop(lua, 1);
-  return digits;
+  return digits_.size() > 0 ? std::optional(digits_.view()) : std::nullopt;
 }
 
 }  // namespace pgsluice

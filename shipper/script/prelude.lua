@@ -1,33 +1,11 @@
 -- Runs before the user's script: defines its globals and takes away what it was not granted.
 -- Returns the helpers that the shipper calls.
-local host, allow_files, allow_processes, allow_ffi, chunk_name = ...
+local host, allow_files, allow_processes, allow_ffi, chunk_name, integers = ...
 
-local ffi = require("ffi")
 local getinfo, getmetatable, setmetatable = debug.getinfo, debug.getmetatable, setmetatable
 local concat, find, gsub = table.concat, string.find, string.gsub
 local select, tostring, type = select, tostring, type
 local raw_next, raw_pairs, raw_load = next, pairs, load
-
--- 64-bit integers print and concatenate as their digits, like any other number.
-local int64, uint64 = ffi.typeof("int64_t"), ffi.typeof("uint64_t")
-local cdata = getmetatable(int64(0))
-local cdata_tostring, cdata_concat = cdata.__tostring, cdata.__concat
-
-local function digits(value)
-  if type(value) == "cdata" and (ffi.istype(int64, value) or ffi.istype(uint64, value)) then
-    return (gsub(cdata_tostring(value), "U?LL$", ""))
-  end
-end
-
-function cdata.__tostring(value)
-  return digits(value) or cdata_tostring(value)
-end
-
-function cdata.__concat(a, b)
-  local left, right = digits(a), digits(b)
-  if not left and not right then return cdata_concat(a, b) end
-  return (left or a) .. (right or b)
-end
 
 -- Rows and meta are empty tables that fetch a value when it is read. Iterating makes a copy.
 local lazy_metatable = { __index = host.index, __newindex = host.assign, __metatable = false }
@@ -35,9 +13,7 @@ local copies = setmetatable({}, { __mode = "k" })
 
 local function solid(t)
   if getmetatable(t) ~= lazy_metatable then return t end
-  local copy = host.copy(t)
-  for name, value in raw_next, t do copy[name] = value end
-  return copy
+  return (host.copy(t))
 end
 
 function pairs(t)
@@ -59,6 +35,15 @@ end
 print = Print
 Partitions, PgHashBytes, Murmur3, Crc32 = host.partitions, host.pg_hash_bytes, host.murmur3, host.crc32
 NULL, REMOVE = host.null, host.remove
+
+-- The metatable tells [] from {}. For noted_digits, see json.h.
+local array_metatable, noted_digits = {}, setmetatable({}, { __mode = "k" })
+local protected_setmetatable = _G.setmetatable
+JsonDecode, JsonEncode = host.json_decode, host.json_encode
+
+function JsonArray(items)
+  return (protected_setmetatable(items or {}, array_metatable))
+end
 
 local function withdraw(library, names)
   for name in names:gmatch("%S+") do library[name] = nil end
@@ -93,9 +78,16 @@ end
 
 return {
   lazy_metatable = lazy_metatable,
-  digits = digits,
-  int64 = function(high, low) return int64(high) * 2 ^ 32 + low end,
-  uint64 = function(high, low) return uint64(high) * 2 ^ 32 + low end,
+  digits = integers.digits,
+  int64 = integers.int64,
+  uint64 = integers.uint64,
+  array_metatable = array_metatable,
+  noted_digits = noted_digits,
+
+  note_digits = function(container, key, text)
+    noted_digits[container] = noted_digits[container] or {}
+    noted_digits[container][key] = text
+  end,
 
   wants_meta = function(process)
     local info = getinfo(process, "u")

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "base/bytes.h"
+#include "model/headers.h"
+#include "model/identity.h"
 
 namespace pgsluice {
 namespace {
@@ -13,7 +15,8 @@ namespace {
 Error wrong_shape(const std::string& problem) {
   return {
       ErrorKind::undeliverable, "Process returned " + problem,
-      "It must return { topic = partition, ... } or nil, and then { field = value, ... } or nil."};
+      "It must return { topic = partition, ... } or nil, and may add { field = value, ... } and "
+      "then { key = ..., value = ..., headers = { name = value, ... } }."};
 }
 
 // True for a table and false for nothing.
@@ -41,9 +44,11 @@ Verdict Results::read(const Change& change, int first) {
   destinations_.clear();
   edit_count_ = 0;
   if (is_given(state_.get(), first, "topics")) read_destinations(first);
-  if (!destinations_.empty() && is_given(state_.get(), first + 1, "fields"))
-    read_edits(change, first + 1);
-  return {destinations_, std::span(edits_).first(edit_count_)};
+  if (destinations_.empty()) return {};
+  if (is_given(state_.get(), first + 1, "fields")) read_edits(change, first + 1);
+  Verdict verdict{destinations_, std::span(edits_).first(edit_count_)};
+  if (is_given(state_.get(), first + 2, "record")) read_record(first + 2, verdict);
+  return verdict;
 }
 
 void Results::read_destinations(int table) {
@@ -64,7 +69,7 @@ int32_t Results::read_partition(std::string_view topic) {
   if (partition >= Destination::any_partition) return *partition;
   throw wrong_shape(
       fmt::format("{} as the partition of the topic {}, not a whole number from -1 up",
-                  text.value_or(fmt::format("a {}", luaL_typename(lua, -1))), topic));
+                  text ? std::string(*text) : fmt::format("a {}", luaL_typename(lua, -1)), topic));
 }
 
 void Results::read_edits(const Change& change, int table) {
@@ -112,6 +117,8 @@ void Results::read_value(Edit& edit, const Change& change) {
   const int type = lua_type(lua, -1);
   if (type == LUA_TSTRING) {
     read_string(edit, change);
+  } else if (type == LUA_TTABLE) {
+    edit.bytes = json_.write(lua, -1);
   } else if (type == LUA_TBOOLEAN) {
     edit.bytes = lua_toboolean(lua, -1) != 0 ? "true" : "false";
   } else if (type == LUA_TNUMBER && !std::isfinite(lua_tonumber(lua, -1))) {
@@ -119,15 +126,15 @@ void Results::read_value(Edit& edit, const Change& change) {
     append_big_endian(bytes, lua_tonumber(lua, -1));
     edit.type = Type::real;
     edit.bytes = bytes.view();
-  } else if (state_.is(-1, LuaState::Sentinel::null)) {
+  } else if (state_.is(lua, -1, LuaState::Sentinel::null)) {
     edit.action = Edit::Action::set_null;
-  } else if (state_.is(-1, LuaState::Sentinel::remove)) {
+  } else if (state_.is(lua, -1, LuaState::Sentinel::remove)) {
     edit.action = Edit::Action::remove;
   } else if (const auto digits = state_.number_text(lua, -1)) {
     edit.bytes = *digits;
   } else {
     throw wrong_shape(
-        fmt::format("a {} as the field {}, not a string, number, boolean, NULL or REMOVE",
+        fmt::format("a {} as the field {}, not a string, number, boolean, table, NULL or REMOVE",
                     luaL_typename(lua, -1), edit.name));
   }
 }
@@ -150,6 +157,60 @@ void Results::read_string(Edit& edit, const Change& change) {
       row->values[*edit.column] == Value{edit.bytes})
     return;
   edit.type = Type::text;
+}
+
+void Results::read_record(int table, Verdict& verdict) {
+  lua_State* lua = state_.get();
+  if (arguments_.is_fields(table) || arguments_.is_meta(table))
+    throw wrong_shape("fields or meta in place of its record");
+  const auto read_part = [&](Buffer& kept) {
+    const auto bytes = read_bytes();
+    kept.clear();
+    kept.append(bytes.value_or(""));
+    return Override{true, bytes ? std::optional(kept.view()) : std::nullopt};
+  };
+  for_each_member(lua, table, "record's part", [&](std::string_view name) {
+    if (name == "key") {
+      verdict.key = read_part(key_);
+    } else if (name == "value") {
+      verdict.value = read_part(value_);
+    } else if (name != "headers") {
+      throw wrong_shape(fmt::format("a record with {}, which is not key, value or headers", name));
+    } else if (is_given(lua, -1, "headers")) {
+      read_headers(lua_gettop(lua));
+      verdict.headers = headers_.view();
+    }
+  });
+}
+
+void Results::read_headers(int table) {
+  lua_State* lua = state_.get();
+  if (arguments_.is_fields(table) || arguments_.is_meta(table))
+    throw wrong_shape("fields or meta in place of its headers");
+  header_names_.clear();
+  for_each_member(lua, table, "header", [&](std::string_view name) {
+    // A forged identity would make read-back skip a record.
+    if (name == identity_header)
+      throw wrong_shape(fmt::format("the header {}, which only pgsluice may set", name));
+    if (name.find('\0') != std::string_view::npos || !is_utf8(name))
+      throw wrong_shape("a header whose name has a zero byte or is not UTF-8");
+    header_names_.push_back(name);
+  });
+  std::sort(header_names_.begin(), header_names_.end());
+  headers_.clear();
+  for (const std::string_view name : header_names_) {
+    push_text(lua, name);
+    lua_rawget(lua, table);
+    append_header(headers_, name, read_bytes());
+    lua_pop(lua, 1);
+  }
+}
+
+std::optional<std::string_view> Results::read_bytes() {
+  lua_State* lua = state_.get();
+  if (lua_type(lua, -1) == LUA_TSTRING) return lua_text(lua, -1);
+  if (state_.is(lua, -1, LuaState::Sentinel::null)) return std::nullopt;
+  return json_.write(lua, -1);
 }
 
 }  // namespace pgsluice

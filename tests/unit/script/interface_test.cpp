@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/handle.h"
+#include "base/log.h"
 #include "script/scripted.h"
 #include "temporary_folder.h"
 
@@ -98,6 +99,25 @@ TEST_CASE_FIXTURE(Scripted, "script: the top level runs once, whatever reconnect
   CHECK(script->process(sample.change).destinations[0].partition == 11);
   script->start([](std::string_view) { return 20; });
   CHECK(script->process(sample.change).destinations[0].partition == 12);
+}
+
+TEST_CASE_FIXTURE(Scripted, "script: a reload takes the new file, unless it does not load") {
+  const TemporaryFolder folder;
+  config.time_limit = Milliseconds(50);
+  config.name = folder.write("a.lua", "n = 0 function Process() n = n + 1 return { old = n } end");
+  load();
+  int calls = 0;
+  for (const char* source : {"function Process(", "error('no')", "", "while true do end"}) {
+    folder.write("a.lua", source);
+    CHECK_HAS(log_of([&] { reload(); }), "not reloaded, so the old script stays");
+    CHECK(process() == fmt::format("old:{}", ++calls));
+  }
+  folder.write("a.lua", "local p = Partitions('t') function Process() return { new = n or p } end");
+  partition_count = [](std::string_view) -> int32_t { throw Error(ErrorKind::transient, "down"); };
+  CHECK_HAS(refusal(ErrorKind::transient, [&] { reload(); }), "down");
+  partition_count = [](std::string_view) { return 9; };
+  reconnect();
+  CHECK(process() == "new:9");
 }
 
 TEST_CASE_FIXTURE(Scripted, "script: Print writes one line to the log") {
@@ -214,7 +234,6 @@ TEST_CASE_FIXTURE(Scripted, "script: a result of the wrong shape is refused, and
       {"{ t = 0 }, 'v'", "a string as its fields"},
       {"{ t = 0 }, meta", "in place of its fields"},
       {"{ t = 0 }, { 'v' }", "a number as the name of a field"},
-      {"{ t = 0 }, { v = {} }", "a table as the field v"},
       {"{ t = 0 }, { v = Print }", "a function as the field v"},
       {"{ t = 0 }, { v = 1i }", "a cdata as the field v"},
       {"{ t = 0 }, { v = '\\xc3' }", "not UTF-8 as the field v"},

@@ -7,6 +7,7 @@
 
 #include "checks.h"
 #include "encode/readable_json.h"
+#include "model/headers.h"
 #include "model/values.h"
 #include "script/lua_script.h"
 
@@ -75,12 +76,17 @@ class Scripted {
   void load() {
     script_.reset();
     script_ = load_lua_script(config);
-    script_->start([this](std::string_view topic) { return partition_count(topic); });
+    reconnect();
   }
 
   void load(const std::string& source) {
     config.body = source;
     load();
+  }
+
+  void reload() { script_->reload(); }
+  void reconnect() {
+    script_->start([this](std::string_view topic) { return partition_count(topic); });
   }
 
   // The body starts on line 1.
@@ -104,6 +110,12 @@ class Scripted {
       }
       out.append(' ');
     }
+    for (const auto& [name, part] : {std::pair("key", verdict.key), {"value", verdict.value}}) {
+      if (part.given) out.append(fmt::format("{}<{}> ", name, part.bytes.value_or("NULL")));
+    }
+    for_each_header(verdict.headers, [&](std::string_view name, auto value) {
+      out.append(fmt::format("header:{}<{}> ", name, value.value_or("NULL")));
+    });
     return std::string(out.view().substr(0, out.size() - 1));
   }
   std::string process() { return process(plain_); }
