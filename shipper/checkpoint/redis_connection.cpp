@@ -251,4 +251,11 @@ Error RedisConnection::refusal(std::string_view reason) const {
   return {ErrorKind::transient, message};
 }
 
+Options RedisConnection::pairs_of(const redisReply& reply) {
+  Options pairs;
+  for (size_t i = 0; i + 1 < reply.elements; i += 2)
+    pairs.emplace(text_of(*reply.element[i]), text_of(*reply.element[i + 1]));
+  return pairs;
+}
+
 }  // namespace pgsluice

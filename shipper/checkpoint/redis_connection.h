@@ -27,6 +27,8 @@ class RedisConnection {
   const std::string& name() const { return name_; }
 
   static std::string_view text_of(const redisReply& reply) { return {reply.str, reply.len}; }
+  // Of a reply that lists names and values in turn.
+  static Options pairs_of(const redisReply& reply);
 
  private:
   enum class Role { store, sentinel };

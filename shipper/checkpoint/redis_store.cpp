@@ -26,18 +26,13 @@ return 1)";
 class RedisStore final : public Store {
  public:
   explicit RedisStore(const Config& config)
-      : key_(fmt::format("pgsluice:{}:{}", config.kafka.topic_prefix, config.slot.name)),
-        redis_(RedisConnection::open(config.redis)) {
+      : key_(redis_key(config)), redis_(RedisConnection::open(config.redis)) {
     redis_.command({"HLEN", key_});
   }
 
   Entries claim() override {
     const auto reply = redis_.command({"EVAL", claim_script, "1", key_, token(writes_)});
-    Entries entries;
-    for (size_t i = 0; i + 1 < reply->elements; i += 2) {
-      entries.emplace(RedisConnection::text_of(*reply->element[i]),
-                      RedisConnection::text_of(*reply->element[i + 1]));
-    }
+    Entries entries = RedisConnection::pairs_of(*reply);
     entries.erase("token");
     return entries;
   }
@@ -65,6 +60,10 @@ class RedisStore final : public Store {
 };
 
 }  // namespace
+
+std::string redis_key(const Config& config) {
+  return fmt::format("pgsluice:{}:{}", config.kafka.topic_prefix, config.slot.name);
+}
 
 std::unique_ptr<Store> open_redis_store(const Config& config) {
   return std::make_unique<RedisStore>(config);

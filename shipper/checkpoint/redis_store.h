@@ -9,6 +9,8 @@
 
 namespace pgsluice {
 
+std::string redis_key(const Config& config);
+
 // Connects and logs in.
 std::unique_ptr<Store> open_redis_store(const Config& config);
 

@@ -9,6 +9,16 @@ namespace pgsluice {
 
 Command run_command();
 
+Command init_command();
+
+Command check_command();
+
+Command tap_command();
+
+Command status_command();
+
+Command drop_command();
+
 Command snapshot_command();
 
 Command skip_command();
@@ -19,6 +29,11 @@ Command adopt_command();
 inline std::vector<Command> all_commands() {
   return {
       run_command(),       //
+      init_command(),      //
+      check_command(),     //
+      tap_command(),       //
+      status_command(),    //
+      drop_command(),      //
       snapshot_command(),  //
       skip_command(),      //
       adopt_command(),     //

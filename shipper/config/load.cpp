@@ -209,6 +209,12 @@ class Loader {
 
 }  // namespace
 
+Config default_config() {
+  Config config;
+  const Loader sets_the_defaults(config);
+  return config;
+}
+
 Config load_config(const fs::path& file, const Options& environment) {
   Config config;
   Loader loader(config);

@@ -7,6 +7,9 @@
 
 namespace pgsluice {
 
+// Not yet valid: it lacks the required settings.
+Config default_config();
+
 // Throws a configuration Error that names the file and line, or the variable.
 Config load_config(const std::filesystem::path& file, const Options& environment);
 

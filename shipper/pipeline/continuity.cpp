@@ -15,6 +15,15 @@ Error gap_error(std::string_view cause, const CheckpointHead& head,
           "reload the consumers' data from the tables."};
 }
 
+Error no_checkpoint_error(const Server& server, const Slot& slot, std::string_view topic_prefix) {
+  return {ErrorKind::gap,
+          fmt::format(R"(the slot "{}" is at {} but has no checkpoint under the topic prefix )"
+                      R"("{}", so it may belong to another reader)",
+                      server.source.slot, format_lsn(slot.confirmed), topic_prefix),
+          "Check slot.name, kafka.topic_prefix and kafka.brokers. To stream from where this "
+          "slot is, run pgsluice adopt."};
+}
+
 void check_slot(const CheckpointHead& head, const Server& server, const std::optional<Slot>& slot) {
   if (head.source != server.source) {
     throw gap_error(fmt::format("the checkpoint belongs to another cluster (system identifier {}, "

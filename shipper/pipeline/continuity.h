@@ -14,6 +14,7 @@ namespace pgsluice {
 // The error for a possible gap, with both positions and the steps to recover.
 Error gap_error(std::string_view cause, const CheckpointHead& head,
                 const std::optional<Slot>& slot);
+Error no_checkpoint_error(const Server& server, const Slot& slot, std::string_view topic_prefix);
 
 // Throws unless the checkpoint comes from this server and the slot can be read.
 void check_slot(const CheckpointHead& head, const Server& server, const std::optional<Slot>& slot);

@@ -72,14 +72,8 @@ Session::Taken Session::take() {
 
 Mark Session::resume(const Taken& taken) {
   if (!taken.has_checkpoint) {
-    throw Error(
-        ErrorKind::gap,
-        fmt::format(R"(the slot "{}" is at {} but has no checkpoint under the topic prefix )"
-                    R"("{}", so it may belong to another reader)",
-                    server.source.slot, format_lsn(taken.slot.value_or(Slot()).confirmed),
-                    environment.config.kafka.topic_prefix),
-        "Check slot.name, kafka.topic_prefix and kafka.brokers. To stream from where this "
-        "slot is, run pgsluice adopt.");
+    throw no_checkpoint_error(server, taken.slot.value_or(Slot()),
+                              environment.config.kafka.topic_prefix);
   }
   const CheckpointHead& head = journal.head();
   check_slot(head, server, taken.slot);

@@ -35,7 +35,9 @@ Stream::Stream(Session& session, Script* script, const Slot& slot, const Mark& s
 void Stream::run(Stop& stop) {
   log::info(R"(streaming from {} on the slot "{}", with {})", format_position(mark_.position),
             session_.server.source.slot,
-            session_.store ? "the checkpoint in Redis" : "Kafka transactions");
+            session_.environment.config.slot.temporary ? "nothing sent to Kafka"
+            : session_.store                           ? "the checkpoint in Redis"
+                                                       : "Kafka transactions");
   try {
     while (!stop.requested) {
       if (stop.reload_requested.exchange(false) && script_ != nullptr) script_->reload();

@@ -9,11 +9,11 @@
 #include "sink/kafka.h"
 #include "sink/kafka_client.h"
 #include "sink/kafka_reader.h"
+#include "sink/kafka_requests.h"
 
 namespace pgsluice {
 namespace {
 
-using Event = Handle<rd_kafka_event_t, rd_kafka_event_destroy>;
 using PartitionList =
     Handle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 
@@ -50,7 +50,7 @@ class KafkaCluster final : public Cluster {
   explicit KafkaCluster(const KafkaConfig& config)
       : config_(config),
         client_(RD_KAFKA_CONSUMER, config, {{}, {{"isolation.level", "read_uncommitted"}}}),
-        answers_(rd_kafka_queue_new(client_.get())) {
+        requests_(client_) {
     client_.metadata(nullptr);
   }
 
@@ -78,8 +78,10 @@ class KafkaCluster final : public Cluster {
   }
 
   TopicLimits limits(const std::string& topic) override {
-    Options settings;
-    const auto code = retry_briefly([&] { return describe(topic, settings); });
+    KafkaRequests::Settings described;
+    Options& settings = described[topic];
+    const auto code = retry_briefly(
+        [&] { return requests_.describe(RD_KAFKA_RESOURCE_TOPIC, {topic}, described); });
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
       throw client_.failure(fmt::format("read the settings of the topic {}", topic), code);
     }
@@ -89,8 +91,7 @@ class KafkaCluster final : public Cluster {
       limit = std::min(limit,
                        parse_number<size_t>(client_.property("message.max.bytes")).value_or(limit));
     }
-    return {limit - std::min(limit, framing_bytes),
-            settings["cleanup.policy"].find("compact") != std::string::npos};
+    return {limit - std::min(limit, framing_bytes), is_compacted(settings)};
   }
 
   int32_t create(const std::string& topic, Purpose purpose) override {
@@ -102,20 +103,16 @@ class KafkaCluster final : public Cluster {
       rd_kafka_NewTopic_set_config(wanted.get(), name.c_str(), value.c_str());
     }
     rd_kafka_NewTopic_t* request = wanted.get();
-    rd_kafka_CreateTopics(client_.get(), &request, 1, nullptr, answers_.get());
+    rd_kafka_CreateTopics(client_.get(), &request, 1, nullptr, requests_.queue());
 
     const std::string action = fmt::format("create the topic {}", topic);
-    const Event event = answer(action);
+    const KafkaRequests::Event event = requests_.answer(action);
     size_t count = 0;
     const rd_kafka_topic_result_t* result = *rd_kafka_CreateTopics_result_topics(
         rd_kafka_event_CreateTopics_result(event.get()), &count);
-    auto code = rd_kafka_topic_result_error(result);
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
-      const char* reason = rd_kafka_topic_result_error_string(result);
-      throw client_.failure(action, code, reason != nullptr ? reason : "");
-    }
+    requests_.require(action, result, RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS);
     PartitionCounts counts;
-    code = retry_briefly([&] {
+    const auto code = retry_briefly([&] {
       counts = partition_counts({topic});
       return counts.empty() ? RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC : RD_KAFKA_RESP_ERR_NO_ERROR;
     });
@@ -145,34 +142,6 @@ class KafkaCluster final : public Cluster {
   }
 
  private:
-  Event answer(std::string_view action) {
-    Event event(rd_kafka_queue_poll(answers_.get(), kafka_timeout_ms));
-    if (!event) throw client_.failure(action, RD_KAFKA_RESP_ERR__TIMED_OUT);
-    if (const auto code = rd_kafka_event_error(event.get()); code != RD_KAFKA_RESP_ERR_NO_ERROR) {
-      throw client_.failure(action, code, rd_kafka_event_error_string(event.get()));
-    }
-    return event;
-  }
-
-  rd_kafka_resp_err_t describe(const std::string& topic, Options& settings) {
-    const Handle<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> wanted(
-        rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
-    rd_kafka_ConfigResource_t* request = wanted.get();
-    rd_kafka_DescribeConfigs(client_.get(), &request, 1, nullptr, answers_.get());
-
-    const Event event = answer(fmt::format("read the settings of the topic {}", topic));
-    size_t count = 0;
-    const rd_kafka_ConfigResource_t* resource = *rd_kafka_DescribeConfigs_result_resources(
-        rd_kafka_event_DescribeConfigs_result(event.get()), &count);
-    const rd_kafka_ConfigEntry_t** entries = rd_kafka_ConfigResource_configs(resource, &count);
-    for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
-      const char* value = rd_kafka_ConfigEntry_value(entry);
-      if (value != nullptr) settings[rd_kafka_ConfigEntry_name(entry)] = value;
-    }
-    const auto code = rd_kafka_ConfigResource_error(resource);
-    return code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ? RD_KAFKA_RESP_ERR_NO_ERROR : code;
-  }
-
   rd_kafka_resp_err_t list_ends(rd_kafka_topic_partition_list_t& list, Offsets& ends) {
     const std::span partitions(list.elems, static_cast<size_t>(list.cnt));
     for (auto& partition : partitions) partition.offset = RD_KAFKA_OFFSET_END;
@@ -191,7 +160,7 @@ class KafkaCluster final : public Cluster {
 
   const KafkaConfig& config_;
   KafkaClient client_;
-  QueueHandle answers_;
+  KafkaRequests requests_;
   std::map<std::string, TopicHandle> topics_;
 };
 

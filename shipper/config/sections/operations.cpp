@@ -11,6 +11,11 @@ std::vector<Setting> operations_settings(Config& config) {
       {"shutdown_timeout_ms", between(config.shutdown_timeout, 0, day_ms), "10000",
        "How long SIGTERM waits for Kafka's receipts."},
 
+      {"http.listen", &config.http.listen, "",
+       "HOST:PORT for /metrics, /healthz, /readyz and /status. Off unless set."},
+      {"http.stall_timeout_ms", between(config.http.stall_timeout, 500, day_ms), "20000",
+       "How long a stream may wait before it is reported as stalled, there and to systemd."},
+
       {"log.level", one_of(config.log.level, {"debug", "info", "warning", "error"}), "info",
        "The least severe messages to write."},
       {"log.format", one_of(config.log.format, {"text", "json"}), "text",

@@ -30,11 +30,7 @@ class PgoutputProtocol final : public Protocol {
   const TableFilter& filter() const override { return filter_; }
 
   void prepare(bool slot_exists) override {
-    for (const auto& [name, value] : config_.slot.options) {
-      if (name == "hash-columns") continue;
-      throw Error(ErrorKind::configuration, fmt::format("pgoutput has no slot option {}", name),
-                  "Remove it from [slot.options], or install the pgsluice plugin.");
-    }
+    check_pgoutput_options(config_.slot);
     publication_.prepare(slot_exists);
   }
 
@@ -84,6 +80,14 @@ class PgoutputProtocol final : public Protocol {
 };
 
 }  // namespace
+
+void check_pgoutput_options(const SlotConfig& slot) {
+  for (const auto& [name, value] : slot.options) {
+    if (name == "hash-columns") continue;
+    throw Error(ErrorKind::configuration, fmt::format("pgoutput has no slot option {}", name),
+                "Remove it from [slot.options], or install the pgsluice plugin.");
+  }
+}
 
 std::unique_ptr<Protocol> make_pgoutput_protocol(const Config& config, Reconnecting& sql) {
   return std::make_unique<PgoutputProtocol>(config, sql);

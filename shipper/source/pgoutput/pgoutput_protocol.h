@@ -7,6 +7,9 @@
 
 namespace pgsluice {
 
+// Throws a configuration Error for an option that only our plugin has.
+void check_pgoutput_options(const SlotConfig& slot);
+
 // The arguments must outlive the result.
 std::unique_ptr<Protocol> make_pgoutput_protocol(const Config& config, Reconnecting& sql);
 

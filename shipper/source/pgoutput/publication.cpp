@@ -239,6 +239,10 @@ void Publication::alter(const std::string& sql) {
     // The table may have been dropped a moment ago.
     if (error.kind() == ErrorKind::transient || error.sqlstate() == "42P01")
       throw Error(ErrorKind::transient, error.what());
+    if (config_.slot.temporary) {
+      throw refusal(fmt::format("cannot make a publication to read: {}", error.what()),
+                    "Have a DBA create the one that pgsluice check prints.");
+    }
     throw refusal(fmt::format("cannot change the publication {}: {}", sql_name_, error.what()),
                   fmt::format("Let the shipper's role own the tables and CREATE in the database, "
                               "or have a DBA run: {};",

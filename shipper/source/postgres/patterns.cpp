@@ -37,6 +37,14 @@ bool matches_anything(Connection& connection, std::string_view setting, const st
 
 }  // namespace
 
+void expect_table(Connection& connection, std::string_view setting, const std::string& pattern) {
+  if (matches_anything(connection, setting, pattern, false)) return;
+  log::write(log::Level::warning,
+             Error(ErrorKind::configuration,
+                   fmt::format(R"({} has "{}", which matches no table yet)", setting, pattern),
+                   "Patterns are matched against schema.table, without quotes and with case."));
+}
+
 // With a misspelt one, the values that it was to hide would be sent.
 void require_column(Connection& connection, std::string_view setting, const std::string& pattern) {
   if (matches_anything(connection, setting, pattern, true)) return;
@@ -98,12 +106,17 @@ Names split_list_option(std::string_view list) {
 
 std::string sql_matches(const Connection& connection, std::string_view name,
                         const Names& patterns) {
+  return sql_matches([&](std::string_view text) { return connection.literal(text); }, name,
+                     patterns);
+}
+
+std::string sql_matches(const std::function<std::string(std::string_view)>& literal,
+                        std::string_view name, const Names& patterns) {
   std::vector<std::string> tests{"false"};
   for (const std::string_view pattern : patterns) {
     const bool regex = pattern.starts_with("re:");
-    tests.push_back(
-        fmt::format(R"(({})::text COLLATE "C" {} {})", name, regex ? "~" : "LIKE",
-                    connection.literal(regex ? anchored(pattern.substr(3)) : like_of(pattern))));
+    tests.push_back(fmt::format(R"(({})::text COLLATE "C" {} {})", name, regex ? "~" : "LIKE",
+                                literal(regex ? anchored(pattern.substr(3)) : like_of(pattern))));
   }
   return fmt::format("({})", fmt::join(tests, " OR "));
 }
@@ -129,32 +142,33 @@ TableFilter filter_of(Connection& connection, const Config& config, bool stored_
           needs_hints(config)};
 }
 
-void check_patterns(Connection& connection, const Config& config) {
+std::vector<Error> pattern_problems(Connection& connection, const Config& config) {
+  std::vector<Error> problems;
+  const auto check = [&](auto* test, std::string_view setting, const std::string& pattern) {
+    try {
+      test(connection, setting, pattern);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::configuration) throw;
+      problems.push_back(error);
+    }
+  };
   const TablesConfig& tables = config.tables;
-  for (const std::string& pattern : tables.include) {
-    if (matches_anything(connection, "tables.include", pattern, false)) continue;
-    log::warning(R"(tables.include has "{}", which matches no table yet; patterns are matched )"
-                 "against schema.table, without quotes and with case",
-                 pattern);
-  }
-  for (const std::string& pattern : tables.exclude) {
-    if (matches_anything(connection, "tables.exclude", pattern, false)) continue;
-    log::warning(R"(tables.exclude has "{}", which matches no table yet)", pattern);
-  }
-  for (const std::string& pattern : config.outbox.tables) {
-    if (matches_anything(connection, "outbox.tables", pattern, false)) continue;
-    log::warning(R"(outbox.tables has "{}", which matches no table yet)", pattern);
-  }
   const ColumnsConfig& columns = config.columns;
-  for (const std::string& pattern : tables.exclude_columns)
-    require_column(connection, "tables.exclude_columns", pattern);
-  for (const std::string& pattern : columns.key) require_column(connection, "columns.key", pattern);
-  for (const auto& [pattern, rule] : columns.mask)
-    require_column(connection, "columns.mask", pattern);
-  for (const auto& [pattern, rule] : columns.hash)
-    require_column(connection, "columns.hash", pattern);
-  for (const auto& [pattern, rule] : columns.truncate)
-    require_column(connection, "columns.truncate", pattern);
+  for (const auto& pattern : tables.include) check(expect_table, "tables.include", pattern);
+  for (const auto& pattern : tables.exclude) check(expect_table, "tables.exclude", pattern);
+  for (const auto& pattern : config.outbox.tables) check(expect_table, "outbox.tables", pattern);
+  for (const auto& pattern : tables.exclude_columns)
+    check(require_column, "tables.exclude_columns", pattern);
+  for (const auto& pattern : columns.key) check(require_column, "columns.key", pattern);
+  for (const auto& rule : columns.mask) check(require_column, "columns.mask", rule.first);
+  for (const auto& rule : columns.hash) check(require_column, "columns.hash", rule.first);
+  for (const auto& rule : columns.truncate) check(require_column, "columns.truncate", rule.first);
+  return problems;
+}
+
+void check_patterns(Connection& connection, const Config& config) {
+  const std::vector<Error> problems = pattern_problems(connection, config);
+  if (!problems.empty()) throw Error(problems.front());
 }
 
 }  // namespace pgsluice

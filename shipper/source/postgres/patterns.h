@@ -1,6 +1,7 @@
 // The patterns of [tables] as SQL, so that the server matches them as the plugin does.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -25,9 +26,13 @@ bool needs_hints(const Config& config);
 
 // A condition that holds if the SQL expression `name` matches any of the patterns.
 std::string sql_matches(const Connection& connection, std::string_view name, const Names& patterns);
+std::string sql_matches(const std::function<std::string(std::string_view)>& literal,
+                        std::string_view name, const Names& patterns);
 
 // Throws a configuration Error for a malformed pattern, or a column pattern that matches nothing.
 void check_patterns(Connection& connection, const Config& config);
+// All of those Errors.
+std::vector<Error> pattern_problems(Connection& connection, const Config& config);
 
 // A glob as a LIKE pattern.
 std::string like_of(std::string_view glob);

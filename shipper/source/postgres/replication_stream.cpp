@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
-#include <condition_variable>
-
 #include "base/byte_reader.h"
+#include "base/repeat.h"
 
 namespace pgsluice {
 namespace {
@@ -15,16 +14,6 @@ using namespace std::chrono_literals;
 constexpr std::chrono::sys_days postgres_epoch = std::chrono::year(2000) / 1 / 1;
 
 Instant now() { return std::chrono::steady_clock::now(); }
-
-template <class Work>
-std::jthread repeat(Milliseconds interval, Work work) {
-  return std::jthread([=](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::condition_variable_any never;
-    std::unique_lock lock(mutex);
-    while (!never.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) work();
-  });
-}
 
 }  // namespace
 
