@@ -36,7 +36,7 @@ MAKEFLAGS += --no-print-directory
 
 .PHONY: all shipper plugin install stage demo test test-unit test-regress test-e2e bench \
 	lint lint-format lint-python lint-shell lint-plugin lint-shipper format \
-	venv kafka-jars debezium-jars clean help
+	venv kafka-jars debezium-jars promtool clean help
 
 all: shipper plugin ## build the shipper and the extension
 
@@ -67,7 +67,7 @@ test-unit:
 	$(COMPILE) --target pgsluice_unit_tests
 	$(BUILD)/shipper/pgsluice_unit_tests
 
-test-e2e: venv kafka-jars debezium-jars shipper stage
+test-e2e: promtool venv kafka-jars debezium-jars shipper stage
 	$(PYTHON) -m pytest -m 'not slow' $(PYTEST_ARGS)
 
 bench: packages-peers venv kafka-jars debezium-jars shipper stage ## compare with Debezium; see BENCH_ARGS=--help
@@ -115,6 +115,9 @@ venv:
 
 kafka-jars debezium-jars: %-jars:
 	@scripts/fetch-jars.sh $* $(JARS)
+
+promtool:
+	@scripts/fetch-promtool.sh $(CURDIR)/build/tools
 
 clean: ## remove what was built, and keep what was downloaded
 	rm -rf $(addprefix $(BUILD)/,shipper plugin stage lint mypy regress versions sanitizers)

@@ -3,7 +3,7 @@
 # Installs the Debian or Ubuntu packages that a job lacks, and names them first:
 #   build    compilers and libraries
 #   servers  build, and what throwaway PostgreSQL, Redis and Kafka need
-#   peers    servers, and the decoderbufs plugin to compare with
+#   peers    servers, and the decoderbufs plugin and kcat, which tests run
 #   lint     build, and the linters
 #   deb      build, and Debian's packaging tools
 #   rpm      build, and rpmbuild
@@ -75,7 +75,7 @@ wanted_packages() {
   command -v mvn >/dev/null || echo maven
   command -v openssl >/dev/null || echo openssl
   has_java_17 || echo default-jre-headless
-  [[ $job != peers ]] || echo protobuf-compiler "${version:+postgresql-$version-decoderbufs}"
+  [[ $job != peers ]] || echo kcat protobuf-compiler "${version:+postgresql-$version-decoderbufs}"
 }
 
 find_missing() {

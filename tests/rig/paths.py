@@ -11,6 +11,7 @@ SHIPPER = BUILD / "shipper" / "pgsluice"
 STAGED_EXTENSION = BUILD / "stage"
 KAFKA_JARS = CHECKOUT / "build" / "jars" / "kafka"
 DEBEZIUM_JARS = CHECKOUT / "build" / "jars" / "debezium"
+PROMTOOL = CHECKOUT / "build" / "tools" / "promtool"
 
 
 def built(path: Path, make_target: str) -> Path:
