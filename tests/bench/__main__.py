@@ -15,12 +15,14 @@ from bench.contestants import CONTESTANTS, DEFAULT_CONTESTANTS
 from bench.drain import drain
 from bench.latency import measure_latency
 from bench.report import Result
-from bench.walsender import OUTPUTS, decode, is_installed
+from bench.shapes import SHAPES
+from bench.walsender import NOTHING, OUTPUTS, decode, is_installed
 from bench.workloads import NARROW, ORDERS, WORKLOADS
 from rig.sandbox import Sandbox, run_program
 from rig.topics import parse_json
 
 PARTS = ("drain", "pgoutput", "snapshot", "walsender", "latency")
+ALL_WORKLOADS = WORKLOADS | SHAPES
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -33,8 +35,15 @@ def parse_arguments() -> argparse.Namespace:
         )
 
     choose("--parts", PARTS, PARTS)
-    choose("--workloads", WORKLOADS, WORKLOADS)
+    choose("--workloads", ALL_WORKLOADS, WORKLOADS)
     choose("--contestants", CONTESTANTS, DEFAULT_CONTESTANTS)
+    parser.add_argument(
+        "--shapes",
+        action="store_const",
+        const=list(SHAPES),
+        dest="workloads",
+        help="take all the other workloads",
+    )
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rows")
     parser.add_argument("--repeats", type=int, default=1, help="runs to take the median of")
     parser.add_argument(
@@ -47,7 +56,9 @@ def parse_arguments() -> argparse.Namespace:
     options = parser.parse_args()
     if options.scale <= 0 or options.repeats < 1:
         parser.error("--scale and --repeats must be positive")
-    if "latency" in options.parts and "flat" in options.contestants:
+    if "latency" in options.parts and any(
+        "flat" in name or name == "mq-bridge" for name in options.contestants
+    ):
         parser.error("flat rows carry no commit time: leave latency out of --parts")
     return options
 
@@ -68,7 +79,13 @@ def compare_drains(backlog: Backlog, options: argparse.Namespace) -> None:
     results = in_turns(
         options.contestants, options.repeats, lambda name: drain(backlog, CONTESTANTS[name])
     )
-    print(report.drain_table(f"Draining `{backlog.workload.name}`", backlog.workload.rows, results))
+    workload = backlog.workload
+    print(report.drain_table(f"Draining `{workload.name}`", workload.records, results))
+    ceiling = 1e6 / decode(backlog, NOTHING).cpu_us_per_row
+    print(
+        f"With every row filtered out, the server passes {ceiling:,.0f} per second of its CPU.",
+        flush=True,
+    )
 
 
 def compare_pgoutput_drains(backlog: Backlog, options: argparse.Namespace) -> None:
@@ -127,7 +144,7 @@ def main(sandbox: Sandbox) -> int:
     chosen = [comparison for part, comparison in comparisons.items() if part in options.parts]
     for number, name in enumerate(dict.fromkeys(name for _, names in chosen for name in names)):
         print(f"Filling {name} ...", file=sys.stderr, flush=True)
-        with arena.backlog(WORKLOADS[name].scaled(options.scale)) as backlog:
+        with arena.backlog(ALL_WORKLOADS[name].scaled(options.scale)) as backlog:
             if number == 0 and set(options.parts) != {"walsender"}:
                 # Uncounted, so that the first contestant does not meet a cold broker.
                 drain(backlog, CONTESTANTS[options.contestants[-1]])

@@ -14,13 +14,19 @@ from rig.sandbox import Sandbox
 from rig.shipper import Settings
 from rig.waiting import wait_until
 
-PARTITIONS = 6
 PUBLICATION = "bench"
 
-_POSTGRES = {"shared_buffers": "512MB", "max_wal_size": "16GB", "checkpoint_timeout": "1h"}
+_POSTGRES = {
+    "shared_buffers": "512MB",
+    "max_wal_size": "16GB",
+    "checkpoint_timeout": "1h",
+    "max_locks_per_transaction": "512",
+}
+_PUBLIC_TABLES = """SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
+    WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition"""
 _BROKER_JAVA = ("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC")
 
-_lane_numbers = itertools.count(1)
+_numbers = itertools.count(1)
 
 
 class Arena:
@@ -37,14 +43,19 @@ class Arena:
     @contextmanager
     def backlog(self, workload: Workload) -> Iterator["Backlog"]:
         """A database whose table was filled after its slot was made."""
-        with self.postgres.create_database(workload.name) as db:
+        name = f"backlog{next(_numbers)}"
+        with self.postgres.create_database(name) as db:
             workload.create_table(db)
-            db.sql(f"CREATE PUBLICATION {PUBLICATION} FOR TABLE t")
+            tables = db.value(_PUBLIC_TABLES)
+            db.sql(
+                f"CREATE PUBLICATION {PUBLICATION} FOR TABLE {tables} "
+                "WITH (publish_via_partition_root)"
+            )
             db.sql("SELECT pg_create_logical_replication_slot(%s, 'pgoutput')", db.name)
             workload.fill(db)
             _write_out(db)
             yield Backlog(self, workload, db)
-        self.postgres.drop_database(workload.name)
+        self.postgres.drop_database(name)
 
 
 @dataclass(frozen=True)
@@ -64,9 +75,9 @@ class Backlog:
     @contextmanager
     def lane_without_slot(self) -> Iterator["Lane"]:
         """For a reader that makes its own slot, and so has to copy the table."""
-        name = f"lane{next(_lane_numbers)}"
+        name = f"lane{next(_numbers)}"
         with Sandbox() as sandbox:
-            yield Lane(self.arena, self.db, name, sandbox)
+            yield Lane(self.arena, self.workload, self.db, name, sandbox)
         wait_until(lambda: self.db.reader_pid(name) is None, f"slot {name} to be released")
         self.db.sql("SELECT pg_drop_replication_slot(%s)", name)
 
@@ -79,6 +90,7 @@ class Backlog:
 @dataclass(frozen=True)
 class Lane:
     arena: Arena
+    workload: Workload
     db: Database
     # Of both the slot and the topic prefix.
     name: str

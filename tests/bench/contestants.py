@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from bench.arena import PUBLICATION, Lane
+from bench.mq_bridge import MqBridgeRoute
 from rig.process import Process
 from rig.shipper import Settings, minimal_settings
 
@@ -39,6 +40,7 @@ class Pgsluice:
             required["slot.publication"] = PUBLICATION
         if goal == "snapshot":
             required["snapshot.mode"] = "initial"
+        required |= lane.workload.shipper_settings
         shipper = lane.sandbox.shipper(required | self.settings | arena.shipper_settings)
         if goal != "snapshot" and shipper.run_to_end("adopt") != 0:
             raise RuntimeError(f"pgsluice did not adopt the slot:\n{shipper.log()}")
@@ -81,6 +83,7 @@ class TunedDebezium:
 
     def prepare(self, lane: Lane, goal: Goal) -> Process:
         settings = {"plugin.name": self.plugin, **_DEBEZIUM_TUNING, **_DEBEZIUM_GOALS[goal]}
+        settings |= lane.workload.debezium_settings
         return lane.sandbox.debezium(lane.name, lane.db, lane.arena.kafka, settings, _DEBEZIUM_JAVA)
 
     def from_pgoutput(self) -> Contestant:
@@ -89,14 +92,15 @@ class TunedDebezium:
 
 _ROUTING_SCRIPT = """
 function Process(op, table, fields, extra, meta)
-  return { [extra.topic] = meta.hash % Partitions(extra.topic) }, { shard = fields.id % 16 }
+  local shard = (fields.id + (fields.qty or 0)) % 16
+  return { [extra.topic] = meta.hash % Partitions(extra.topic) }, { shard = shard }
 end
 """
 
 
 @dataclass(frozen=True)
 class ScriptedPgsluice:
-    """Routes each row by its hash, reads a field and adds one."""
+    """Routes each row by its hash, reads two fields and adds one."""
 
     plugin: str = "pgsluice"
 
@@ -108,6 +112,19 @@ class ScriptedPgsluice:
         return replace(self, plugin="pgoutput")
 
 
+@dataclass(frozen=True)
+class MqBridge:
+    """A native peer, which writes flat rows."""
+
+    plugin: str = "pgoutput"
+
+    def prepare(self, lane: Lane, goal: Goal) -> Process:
+        return lane.sandbox.own("mq-bridge", lambda home: MqBridgeRoute(home, lane))
+
+    def from_pgoutput(self) -> Contestant:
+        return self
+
+
 # The one that ratios are taken against.
 BASELINE = "debezium"
 
@@ -116,6 +133,8 @@ CONTESTANTS: Mapping[str, Contestant] = {
     "redis": Pgsluice(with_redis=True),
     "transactions": Pgsluice(with_redis=False),
     "flat": Pgsluice(with_redis=True, settings={"output.envelope": "flat"}),
+    "flat-transactions": Pgsluice(with_redis=False, settings={"output.envelope": "flat"}),
+    "mq-bridge": MqBridge(),
     "script": ScriptedPgsluice(),
 }
 DEFAULT_CONTESTANTS = (BASELINE, "redis", "transactions")

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench.arena import PARTITIONS, Backlog, Lane
+from bench.arena import Backlog, Lane
 from bench.audit import audit
 from bench.contestants import Contestant, Goal
 from bench.usage import CpuMeter, peak_memory_mb
@@ -45,18 +45,20 @@ class _Sample:
 
 
 def drain(backlog: Backlog, contestant: Contestant, goal: Goal = "throughput") -> Drain:
-    rows = backlog.workload.rows
+    rows = backlog.workload.records
     kafka = backlog.arena.kafka
     copies = goal == "snapshot"
     with backlog.lane_without_slot() if copies else backlog.lane(contestant.plugin) as lane:
-        kafka.create_topic(lane.topic, PARTITIONS, {"file.delete.delay.ms": "0"})
+        kafka.create_topic(
+            lane.topic, lane.workload.topic_partitions, {"file.delete.delay.ms": "0"}
+        )
         process = contestant.prepare(lane, goal)
         # Debezium is not ready, in that it holds no slot, until its snapshot is over.
         process.spawn()
         samples = _watch(lane, process, rows)
         peak_mb = peak_memory_mb(process.pid)
         process.stop()
-        offsets = audit(lane, rows, "r" if copies else "c")
+        offsets = audit(lane, "r" if copies else "c")
         kafka.delete_topic(lane.topic)
 
     # Transaction markers take offsets too, so only now is it known how many rows a sample saw.
@@ -86,7 +88,9 @@ def _watch(lane: Lane, process: Process, rows: int) -> list[_Sample]:
     length = 0
     grown_at = time.monotonic()
     while True:
-        end_offsets = kafka.end_offsets(lane.topic, PARTITIONS, "read_committed")
+        end_offsets = kafka.end_offsets(
+            lane.topic, lane.workload.topic_partitions, "read_committed"
+        )
         now = time.monotonic()
         if not process.is_running():
             raise RuntimeError(f"{process} exited:\n{process.log()[-4000:]}")

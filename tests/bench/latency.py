@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.arena import PARTITIONS, Arena, Lane
+from bench.arena import Arena, Lane
 from bench.contestants import Contestant
 from bench.workloads import SINGLE
 from rig.pgbench import Pgbench
@@ -29,7 +29,7 @@ class Latency:
 def measure_latency(arena: Arena, contestant: Contestant, scale: float) -> Latency:
     transactions = max(round(_TRANSACTIONS * scale), TRANSACTIONS_PER_S)
     with arena.backlog(SINGLE.scaled(0)) as backlog, backlog.lane(contestant.plugin) as lane:
-        arena.kafka.create_topic(lane.topic, PARTITIONS)
+        arena.kafka.create_topic(lane.topic, SINGLE.topic_partitions)
         process = contestant.prepare(lane, "latency")
         process.start()
         arrivals = _consume_under_load(lane, backlog.workload.rows, transactions)

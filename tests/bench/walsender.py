@@ -14,9 +14,12 @@ from rig.process import Command, Process
 class Output:
     plugin: str
     options: Sequence[str] = ()
+    sends_rows: bool = True
 
 
 BASELINE_OUTPUT = "stock decoderbufs"
+# What decoding alone costs, which no reader of a slot can beat.
+NOTHING = Output("pgsluice", ["batch-protocol=1", "exclude-tables=*"], sends_rows=False)
 
 OUTPUTS: Mapping[str, Output] = {
     BASELINE_OUTPUT: Output("decoderbufs"),
@@ -58,7 +61,7 @@ def is_installed(backlog: Backlog, output: Output) -> bool:
 
 
 def decode(backlog: Backlog, output: Output) -> Decoding:
-    db, rows = backlog.db, backlog.workload.rows
+    db, rows = backlog.db, backlog.workload.records
     wal_end = db.wal_end()
     with backlog.lane(output.plugin) as lane:
         reader = lane.sandbox.own("pg_recvlogical", lambda home: _Discarder(home, lane, output))
@@ -70,6 +73,6 @@ def decode(backlog: Backlog, output: Output) -> Decoding:
             lambda: db.sql(has_sent_all, pid, wal_end), "the end of the WAL", 1800, interval_s=0.2
         )
         result = Decoding(cpu_seconds(pid) * 1e6 / rows, bytes_written(reader.pid) / rows)
-    if result.bytes_per_row < 8:
+    if output.sends_rows and result.bytes_per_row < 8:
         raise AssertionError(f"{output} sent too little to hold even each row's id: {result}")
     return result

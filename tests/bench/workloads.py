@@ -1,8 +1,11 @@
 """The backlogs. Each is a table `t` whose rows have the ids 1 to `rows`."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from rig.database import Database
+
+INSERT = "INSERT INTO t SELECT {values} FROM generate_series(low, high) g"
 
 
 @dataclass(frozen=True)
@@ -12,24 +15,38 @@ class Workload:
     # One row, as SQL expressions over its id, `g`.
     values: str
     rows: int
-    rows_per_transaction: int
+    rows_per_transaction: int = 1000
+    # One transaction, in PL/pgSQL, for the ids from `low` to `high`.
+    transaction: str = INSERT
+    # What follows the columns in CREATE TABLE: clauses, and then further statements.
+    further_schema: str = ""
+    # How many records carry each id, or its negative, in their key.
+    records_per_row: int = 1
+    topic_partitions: int = 6
+    shipper_settings: Mapping[str, object] = field(default_factory=dict)
+    debezium_settings: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def records(self) -> int:
+        return self.rows * self.records_per_row
 
     def scaled(self, factor: float) -> "Workload":
         return replace(self, rows=max(1, round(self.rows * factor)))
 
     def create_table(self, db: Database) -> None:
-        db.sql(f"CREATE TABLE t ({self.columns})")
+        db.sql(f"CREATE TABLE t ({self.columns}) {self.further_schema}")
 
     def fill(self, db: Database) -> None:
         step = self.rows_per_transaction
         db.sql(f"""
-            DO $$ BEGIN
-              FOR low IN 1..{self.rows} BY {step} LOOP
-                INSERT INTO t SELECT {self.values}
-                  FROM generate_series(low::bigint, least(low + {step - 1}, {self.rows})) g;
+            DO $fill$ DECLARE low bigint; high bigint; BEGIN
+              FOR first IN 1..{self.rows} BY {step} LOOP
+                low = first;
+                high = least(low + {step - 1}, {self.rows});
+                {self.transaction.replace("{values}", self.values)};
                 COMMIT;
               END LOOP;
-            END $$""")
+            END $fill$""")
 
 
 NARROW = Workload(
@@ -37,7 +54,6 @@ NARROW = Workload(
     columns="id bigint PRIMARY KEY, v int, t text",
     values="g, g % 100000, 'row ' || g",
     rows=2_000_000,
-    rows_per_transaction=1000,
 )
 
 ORDERS = Workload(
@@ -52,7 +68,6 @@ ORDERS = Workload(
         date '2024-01-01' + (g % 365)::int, 'Leave order ' || g || ' at the front desk',
         jsonb_build_object('channel', 'web', 'gift', g % 5 = 0, 'coupon', 'C' || g % 1000)""",
     rows=1_500_000,
-    rows_per_transaction=1000,
 )
 
 SINGLE = replace(ORDERS, name="single", rows=800_000, rows_per_transaction=1)

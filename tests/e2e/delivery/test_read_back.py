@@ -134,7 +134,7 @@ def test_records_that_compaction_removed_are_not_sent_after_their_successors(str
     stream.crash_after("; ".join(changes), records=12 if "DELETE" in last else 9)
     written = stream.delivered()
 
-    settings = {"cleanup.policy": "compact", "segment.ms": "1", "min.cleanable.dirty.ratio": "0"}
+    settings = {"cleanup.policy": "compact", "segment.ms": "1", "min.cleanable.dirty.ratio": "0.0"}
     kafka.alter_topic(topic, settings)
 
     def is_compacted():

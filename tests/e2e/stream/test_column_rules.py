@@ -46,7 +46,9 @@ def test_masked_value_appears_nowhere(pipeline, db):
 
     row = {"card": "***", "mail": hashed("secret@a")[:10], "note": "né ", "born": "1815"}
     ids = [hashed(number) for number in (700001, 700001, 700002, 700002)]
-    assert sorted(pipeline.rows("t"), key=str) == sorted(({"id": each} | row for each in ids), key=str)
+    assert sorted(pipeline.rows("t"), key=str) == sorted(
+        ({"id": each} | row for each in ids), key=str
+    )
     assert {record.key["id"] for record in pipeline.records("t")} == set(ids)
     (letter,) = read_topic(pipeline.kafka, f"{pipeline.name}.dead")
     assert letter.value["row"]["card"] == "***"
@@ -62,7 +64,10 @@ def test_mask_of_a_table_holds_under_its_partitions_names(pipeline, db):
         CREATE TABLE dropped PARTITION OF p DEFAULT""")
     pipeline.start({"slot.options.partition-names": "leaf", "columns.mask": {"public.p.card": 1}})
     pipeline.ship("INSERT INTO p VALUES (1, 'secret'), (11, 'secret'); DROP TABLE dropped")
-    assert pipeline.rows("low") + pipeline.rows("dropped") == [{"id": 1, "card": "*"}, {"id": 11, "card": "*"}]
+    assert pipeline.rows("low") + pipeline.rows("dropped") == [
+        {"id": 1, "card": "*"},
+        {"id": 11, "card": "*"},
+    ]
 
 
 @pytest.mark.usefixtures("users")

@@ -30,7 +30,11 @@ def test_routes_merge_tables_and_skipped_operations_are_counted(pipeline, db):
         "TRUNCATE t; INSERT INTO t_2 VALUES (3)",
     )
     records = topic_of(pipeline, "all.t")
-    assert sorted((record.key["id"], record.value["op"]) for record in records) == [(1, "c"), (2, "c"), (3, "c")]
+    assert sorted((record.key["id"], record.value["op"]) for record in records) == [
+        (1, "c"),
+        (2, "c"),
+        (3, "c"),
+    ]
     assert pipeline.topic("t") not in pipeline.kafka.topics()
 
 
@@ -63,7 +67,10 @@ def test_transaction_records_count_events_across_a_kill(pipeline, db):
     values = [record.value for record in topic_of(pipeline, "transaction")]
     values.sort(key=lambda value: (int(value["id"].split(":")[0]), value["status"]))
     assert [(value["status"], value["event_count"]) for value in values] == [
-        ("BEGIN", None), ("END", 20003), ("BEGIN", None), ("END", 1),
+        ("BEGIN", None),
+        ("END", 20003),
+        ("BEGIN", None),
+        ("END", 1),
     ]
     assert values[1]["data_collections"] == [
         {"data_collection": "public.u", "event_count": 3},
@@ -94,13 +101,20 @@ def test_logical_messages_arrive_once_and_in_order(pipeline, db):
     contents = [base64.b64decode(record.value["message"]["content"]) for record in records]
     assert contents == [b"1", b"2", b"3", b"4", b"5"]
     assert [record.key for record in records] == [{"prefix": "app"}] * 5
-    assert [record.value["source"]["txId"] is None for record in records] == [False, True, True, False, True]
+    assert [record.value["source"]["txId"] is None for record in records] == [
+        False,
+        True,
+        True,
+        False,
+        True,
+    ]
     pipeline.assert_replays("t")
 
 
 @pgoutput_is_slow
 def test_outbox_events_from_a_table_and_from_messages_share_their_place(pipeline, db):
-    db.sql("CREATE TABLE outbox (id uuid PRIMARY KEY, aggregatetype text, aggregateid int, payload jsonb)")
+    db.sql("""CREATE TABLE outbox (
+        id uuid PRIMARY KEY, aggregatetype text, aggregateid int, payload jsonb)""")
     pipeline.start(
         {
             "outbox.tables": ["public.outbox"],
@@ -110,15 +124,20 @@ def test_outbox_events_from_a_table_and_from_messages_share_their_place(pipeline
         }
     )
     uuid = "00000000-0000-0000-0000-00000000000"
+    insert = f"INSERT INTO outbox SELECT '{uuid}{{0}}', 'order', 7, json_build_object('n', {{0}})"
     message = {"id": "m", "aggregatetype": "order", "aggregateid": 7, "payload": {"n": 3}}
     pipeline.ship(
-        *(f"""INSERT INTO outbox VALUES ('{uuid}{n}', 'order', 7, '{{"n": {n}}}')""" for n in (1, 2)),
+        *(insert.format(n) for n in (1, 2)),
         "UPDATE outbox SET payload = NULL; DELETE FROM outbox; TRUNCATE outbox",
         f"SELECT pg_logical_emit_message(true, 'outbox', '{json.dumps(message)}')",
     )
     records = topic_of(pipeline, "order")
-    assert [(record.key_bytes, record.value, record.headers["id"].decode()) for record in records] == [
-        (b"7", {"n": 1}, f"{uuid}1"), (b"7", {"n": 2}, f"{uuid}2"), (b"7", {"n": 3}, "m"),
+    assert [
+        (record.key_bytes, record.value, record.headers["id"].decode()) for record in records
+    ] == [
+        (b"7", {"n": 1}, f"{uuid}1"),
+        (b"7", {"n": 2}, f"{uuid}2"),
+        (b"7", {"n": 3}, "m"),
     ]
     assert len({record.partition for record in records}) == 1
     assert pipeline.topic("outbox") not in pipeline.kafka.topics()
