@@ -40,8 +40,8 @@ class Workload:
         step = self.rows_per_transaction
         db.sql(f"""
             DO $fill$ DECLARE low bigint; high bigint; BEGIN
-              FOR first IN 1..{self.rows} BY {step} LOOP
-                low = first;
+              FOR first_id IN 1..{self.rows} BY {step} LOOP
+                low = first_id;
                 high = least(low + {step - 1}, {self.rows});
                 {self.transaction.replace("{values}", self.values)};
                 COMMIT;
