@@ -51,6 +51,7 @@ pattern_compile(const char *source)
 {
 	Pattern *pattern = palloc0(sizeof(Pattern));
 	const char *body;
+	int options_length = 0;
 
 	pattern->source = source;
 	if (strncmp(source, REGEX_PREFIX, strlen(REGEX_PREFIX)) == 0)
@@ -58,13 +59,18 @@ pattern_compile(const char *source)
 		/* Checked alone first, because "a)|(b" would be valid inside the anchors. */
 		body = source + strlen(REGEX_PREFIX);
 		checked_regex(body);
+
+		/* Options such as (?i) must stay first. */
+		if (strncmp(body, "(?", 2) == 0 && isalpha((unsigned char) body[2]))
+			options_length = (int) strcspn(body, ")") + 1;
 	}
 	else if (strpbrk(source, "*?\\") != NULL)
 		body = glob_to_regex(source);
 	else
 		return pattern; /* the server caches few expressions, and lists of names can be long */
 
-	pattern->regex = checked_regex(psprintf("^(?:%s)$", body));
+	pattern->regex =
+		checked_regex(psprintf("%.*s^(?:%s)$", options_length, body, body + options_length));
 	return pattern;
 }
 
