@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "config/load.h"
@@ -20,6 +21,14 @@ Options environment_variables() {
 }
 
 }  // namespace
+
+int32_t Invocation::count(const std::string& option, int32_t unless_given, int32_t max) const {
+  if (!has(option)) return unless_given;
+  const int32_t number = parse_number<int32_t>(value(option)).value_or(0);
+  if (number > 0 && number <= max) return number;
+  throw Error(ErrorKind::configuration, fmt::format(R"({} cannot be "{}")", option, value(option)),
+              fmt::format("Give a number from 1 to {}.", max));
+}
 
 Config Invocation::config() const {
   Config loaded = load_config(config_file, environment_variables());

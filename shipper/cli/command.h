@@ -30,6 +30,8 @@ struct Invocation {
   std::string value(const std::string& argument) const {
     return has(argument) ? given.at(argument).back() : "";
   }
+  // From 1 to `max`, or a configuration Error.
+  int32_t count(const std::string& option, int32_t unless_given, int32_t max) const;
 
   // Reads the file and the environment, and sets up the log as they ask.
   Config config() const;

@@ -25,18 +25,24 @@ Command skip_command();
 
 Command adopt_command();
 
+Command import_debezium_command();
+
+Command test_command();
+
 // In the order of --help. The first is the default.
 inline std::vector<Command> all_commands() {
   return {
-      run_command(),       //
-      init_command(),      //
-      check_command(),     //
-      tap_command(),       //
-      status_command(),    //
-      drop_command(),      //
-      snapshot_command(),  //
-      skip_command(),      //
-      adopt_command(),     //
+      run_command(),              //
+      init_command(),             //
+      check_command(),            //
+      tap_command(),              //
+      status_command(),           //
+      drop_command(),             //
+      snapshot_command(),         //
+      skip_command(),             //
+      adopt_command(),            //
+      import_debezium_command(),  //
+      test_command(),             //
   };
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "encode/json_text.h"
 #include "model/headers.h"
 
@@ -38,6 +39,13 @@ std::string record_line(const std::string& topic, const Record& record) {
       "\n",
       json_string(topic), record.partition, shown(record.key), shown(record.value),
       headers.empty() ? "" : fmt::format(R"(,"headers":{{{}}})", fmt::join(headers, ",")));
+}
+
+void show_avro_as_json(OutputConfig& output) {
+  if (output.uses(Encoding::avro)) log::info("Avro is shown as JSON, and no schema is registered");
+  for (Encoding* encoding : {&output.encoding, &output.key_encoding}) {
+    if (*encoding == Encoding::avro) *encoding = Encoding::json;
+  }
 }
 
 }  // namespace pgsluice

@@ -1,6 +1,7 @@
 #include "pipeline/decisions.h"
 
 #include "base/log.h"
+#include "pipeline/handover.h"
 
 namespace pgsluice {
 namespace {
@@ -25,13 +26,33 @@ void forget_history(Journal& journal) {
     journal.remember(table, {memory.topics, {}, {}, {}});
 }
 
+void accept_or_throw(const Error& gap, const Adoption& adoption) {
+  if (!adoption.accept_gap) throw Error(gap);
+  log::warning("accepting a gap, as --accept-gap asked: {}", gap.what());
+}
+
+Mark take_over(Session& session, const Slot& slot, const Adoption& adoption) {
+  if (adoption.tables_are_copied) count_tables_as_copied(session);
+  if (adoption.from) {
+    if (const auto mark = find_handover(session, slot, *adoption.from)) return *mark;
+    accept_or_throw(
+        {ErrorKind::gap,
+         fmt::format("possible gap: the slot is at {}, past the offset at {}",
+                     format_lsn(slot.confirmed), format_lsn(adoption.from->lsn)),
+         "Read the offset again, now that the connector has stopped. Some versions also move the "
+         "slot while idle: if nothing else has read or recreated it, add --accept-gap."},
+        adoption);
+  }
+  return Mark::starting_at(slot.confirmed);
+}
+
 }  // namespace
 
-void adopt(const Environment& environment, bool accept_gap) {
+void adopt(const Environment& environment, const Adoption& adoption) {
   Session session(environment, Session::IfSlotIsActive::refuse);
   const std::string& name = session.server.source.slot;
   const Session::Taken taken = session.take();
-  std::optional<Slot> slot = taken.slot;
+  const std::optional<Slot>& slot = taken.slot;
   if (!slot && !(taken.has_checkpoint && session.journal.head().mark)) {
     throw Error(ErrorKind::configuration, fmt::format(R"(there is no slot "{}" to adopt)", name),
                 "Check slot.name. For a new stream, pgsluice run creates the slot.");
@@ -41,22 +62,23 @@ void adopt(const Environment& environment, bool accept_gap) {
     const std::optional<Error> gap = find_gap(session, {slot, true});
     if (!gap)
       return log::info(R"(the slot "{}" has a checkpoint and no gap; nothing changed)", name);
-    if (!accept_gap) throw Error(*gap);
-    log::warning("accepting a gap, as --accept-gap asked: {}", gap->what());
+    accept_or_throw(*gap, adoption);
   }
 
   forget_history(session.journal);
-  if (!slot || slot->invalidated) {
+  Mark start;
+  if (slot && !slot->invalidated) {
+    start = take_over(session, *slot, adoption);
+  } else {
     session.source->reserve_slot_name();
     if (slot) session.source->drop_slot();
     session.create_slot();
-    slot = session.source->slot();
+    start = Mark::starting_at(session.source->slot().value_or(Slot()).confirmed);
   }
-  const Lsn start = slot.value_or(Slot()).confirmed;
-  session.place_head(Mark::starting_at(start));
+  session.place_head(start);
   session.journal.write_and_wait();
   session.source->finish();
-  log::info(R"(adopted the slot "{}" at {})", name, format_lsn(start));
+  log::info(R"(adopted the slot "{}" at {})", name, format_position(start.position));
 }
 
 void skip(const Environment& environment, const Position& position) {

@@ -34,6 +34,8 @@ class Debezium(Process):
         worker = {
             "bootstrap.servers": kafka.bootstrap,
             "listeners": f"http://{HOST}:{free_port()}",
+            # A task that is cancelled does not store its last offset.
+            "task.shutdown.graceful.timeout.ms": 60_000,
             "plugin.path": plugins,
             "plugin.discovery": "service_load",
             "offset.storage.file.filename": directory / "offsets",

@@ -52,30 +52,16 @@ class Tap final : public Connector {
   ShowRecord show_;
 };
 
-int32_t count_of(const Invocation& invocation, const std::string& option, int32_t unless_given,
-                 int32_t max) {
-  if (!invocation.has(option)) return unless_given;
-  const int32_t count = parse_number<int32_t>(invocation.value(option)).value_or(0);
-  if (count > 0 && count <= max) return count;
-  throw Error(ErrorKind::configuration,
-              fmt::format(R"({} cannot be "{}")", option, invocation.value(option)),
-              fmt::format("Give a number from 1 to {}.", max));
-}
-
 Config tap_config(const Invocation& invocation) {
   Config config = invocation.config();
   config.snapshot.mode = invocation.has("--snapshot") ? SnapshotMode::initial : SnapshotMode::never;
-  if (config.output.uses(Encoding::avro))
-    log::info("Avro is shown as JSON, and no schema is registered");
-  for (Encoding* encoding : {&config.output.encoding, &config.output.key_encoding}) {
-    if (*encoding == Encoding::avro) *encoding = Encoding::json;
-  }
+  show_avro_as_json(config.output);
   return config;
 }
 
 void run(const Invocation& invocation) {
-  const int32_t partitions = count_of(invocation, "--partitions", 1, 100'000);
-  const int32_t limit = count_of(invocation, "--limit", 0, INT32_MAX);
+  const int32_t partitions = invocation.count("--partitions", 1, 100'000);
+  const int32_t limit = invocation.count("--limit", 0, INT32_MAX);
   const Config real = tap_config(invocation);
   static Stop signals;
   stop_on_signal(signals, real.shutdown_timeout);

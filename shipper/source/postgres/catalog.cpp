@@ -87,11 +87,13 @@ std::optional<Slot> find_slot(Connection& connection, const SlotConfig& config, 
       (config.plugin == Plugin::automatic ? plugin : config.plugin) == Plugin::pgoutput;
   const std::string_view wanted = as_pgoutput ? "pgoutput" : "pgsluice";
   if (row.at(0) != wanted || row.at(1) != row.at(2)) {
-    throw Error(ErrorKind::configuration,
-                fmt::format(R"(the slot "{}" has the plugin "{}" and the database "{}", where the )"
-                            R"(shipper needs "{}" and "{}")",
-                            name, row.at(0), row.at(1), wanted, row.at(2)),
-                "Slot names are shared by the whole server: choose another slot.name.");
+    throw Error(
+        ErrorKind::configuration,
+        fmt::format(R"(the slot "{}" has the plugin "{}" and the database "{}", where the )"
+                    R"(shipper needs "{}" and "{}")",
+                    name, row.at(0), row.at(1), wanted, row.at(2)),
+        "Slot names are shared by the whole server: choose another slot.name. To take this slot "
+        "over, also run pgsluice adopt --copy-slot.");
   }
   // A slot that is still being created has no position.
   return Slot{parse_lsn(row.at(3)).value_or(0), row.at(4) == "t", row.at(5) == "t"};

@@ -38,9 +38,7 @@ def test_server_is_verified_and_may_ask_for_our_certificate(
     assert server.client().exists(redis_key(pipeline))
 
     by_name = authority.issue("named", "DNS:localhost")
-    server.client().config_set(
-        "tls-cert-file", str(by_name.file), "tls-key-file", str(by_name.key)
-    )
+    server.client().config_set("tls-cert-file", str(by_name.file), "tls-key-file", str(by_name.key))
     assert "IP address mismatch" in refusal({})
     assert_ships(pipeline, {"redis.host": "localhost"})
 

@@ -82,7 +82,9 @@ def test_every_fault_is_listed_and_its_fix_works(new_postgres, sandbox, name, ka
 
 @pytest.mark.usefixtures("table_t")
 def test_pgoutput_gets_its_publication_only_once_that_is_harmless(pipeline, db, name):
-    db.sql(f"CREATE ROLE {name} LOGIN REPLICATION; CREATE TABLE a (v text); CREATE TABLE b (v text)")
+    db.sql(
+        f"CREATE ROLE {name} LOGIN REPLICATION; CREATE TABLE a (v text); CREATE TABLE b (v text)"
+    )
     pipeline.configure({"db.user": name, "slot.plugin": "pgoutput"})
     first = command(pipeline.shipper, "check")
 

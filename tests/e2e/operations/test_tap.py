@@ -38,7 +38,9 @@ def test_it_shows_the_records_that_the_real_slot_then_sends(pipeline, sandbox, d
     before = traces(db), pipeline.confirmed_lsn()
     tap = start_tap(pipeline, sandbox, "--partitions", "4", "--limit", "7")
     tap.wait_ready()
-    db.sql("INSERT INTO t SELECT i, 'é\"\n' FROM generate_series(1, 5) i; DELETE FROM t WHERE id = 2")
+    db.sql(
+        "INSERT INTO t SELECT i, 'é\"\n' FROM generate_series(1, 5) i; DELETE FROM t WHERE id = 2"
+    )
 
     assert tap.wait() == 0
     wait_until(lambda: (traces(db), pipeline.confirmed_lsn()) == before, "the tap's slot to go")
