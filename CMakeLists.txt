@@ -55,6 +55,7 @@ target_link_libraries(shipper PUBLIC PkgConfig::LIBRARIES ${LUAJIT_ARCHIVE} ${IB
 add_executable(pgsluice shipper/cli/main.cpp)
 target_link_libraries(pgsluice PRIVATE shipper)
 install(TARGETS pgsluice)
+include(packaging/install.cmake)
 
 if(BUILD_TESTING)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/unit/*.cpp)

@@ -42,7 +42,7 @@ all: shipper plugin ## build the shipper and the extension
 
 shipper:
 	$(CONFIGURE)
-	$(COMPILE) --target pgsluice
+	$(COMPILE) --target pgsluice pgsluice_help
 
 plugin:
 	@scripts/prepare-plugin-build.sh $(BUILD)/plugin
@@ -75,7 +75,7 @@ bench: packages-peers venv kafka-jars debezium-jars shipper stage ## compare wit
 
 lint: packages-lint lint-format lint-python lint-shell lint-plugin lint-shipper ## check style and warnings
 
-C_SOURCES = $(shell find pg_plugin shipper tests -name '*.[ch]' -o -name '*.cc' -o -name '*.[ch]pp')
+C_SOURCES = $(shell find packaging pg_plugin shipper tests -name '*.[ch]' -o -name '*.cc' -o -name '*.[ch]pp')
 
 lint-format:
 	@echo clang-format --dry-run
@@ -87,7 +87,7 @@ lint-python: venv
 	$(VENV)/bin/mypy --cache-dir=$(BUILD)/mypy
 
 lint-shell:
-	shellcheck .ci/run $(shell find scripts tests -name '*.sh')
+	shellcheck .ci/run $(shell find packaging scripts tests -name '*.sh')
 
 lint-plugin:
 	@scripts/prepare-plugin-build.sh $(BUILD)/lint/plugin
@@ -120,11 +120,12 @@ promtool:
 	@scripts/fetch-promtool.sh $(CURDIR)/build/tools
 
 clean: ## remove what was built, and keep what was downloaded
-	rm -rf $(addprefix $(BUILD)/,shipper plugin stage lint mypy regress versions sanitizers)
+	rm -rf $(addprefix $(BUILD)/,shipper plugin stage lint mypy regress versions sanitizers deb rpm fuzz current)
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' $(MAKEFILE_LIST) | expand -t 26
 	@echo 'Variables: PG_CONFIG, PREFIX, DESTDIR, BUILD, JOBS, WERROR, CMAKE_ARGS, PYTEST_ARGS, BENCH_ARGS'
 
+-include packaging/packaging.mk
 -include tests/plugin.mk
 -include tests/delivery.mk

@@ -58,9 +58,9 @@ wanted_packages() {
     libspdlog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libmurmurhash-dev libiberty-dev \
     doctest-dev libre2-dev libcpp-httplib-dev prometheus-cpp-dev libsystemd-dev libssl-dev \
     libicu-dev "${version:+postgresql-server-dev-$version}"
-  [[ $job =~ deb|roots ]] && echo build-essential debhelper git
-  [[ $job =~ rpm|roots ]] && echo rpm git
-  [[ $job == roots ]] && echo lintian rpmlint debootstrap
+  [[ $job =~ deb|roots ]] && echo build-essential debhelper
+  [[ $job =~ rpm|roots ]] && echo rpm
+  [[ $job == roots ]] && echo lintian rpmlint debootstrap git systemd
   [[ $job == fuzz ]] && echo clang libclang-rt-dev
   [[ $job =~ build|deb|rpm|fuzz ]] && return
 
