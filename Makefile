@@ -129,3 +129,5 @@ help:
 -include packaging/packaging.mk
 -include tests/plugin.mk
 -include tests/delivery.mk
+-include tests/connections.mk
+-include tests/fuzz.mk

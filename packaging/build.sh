@@ -65,6 +65,6 @@ rm -rf "$work"
 mkdir -p "$work" "$dist"
 tar --create --gzip --file="$work/$top.tar.gz" --transform="s,^\(\./\)\?,$top/," --owner=0 --group=0 \
   --mode=go=rX --exclude=__pycache__ --exclude='*.o' --exclude='*.so' \
-  ./*.md LICENSE Makefile CMakeLists.txt docs lua packaging pg_plugin proto scripts shipper sql
+  ./*.md LICENSE Makefile CMakeLists.txt docs lua packaging pg_plugin proto scripts shipper sql tests
 "build_$kind"
 echo "The packages are in $dist."

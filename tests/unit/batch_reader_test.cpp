@@ -2,8 +2,7 @@
 
 #include "source/plugin/batch_reader.h"
 
-#include <map>
-
+#include "batch_bytes.h"
 #include "checks.h"
 #include "dice.h"
 
@@ -11,38 +10,7 @@ namespace pgsluice::test {
 namespace {
 
 using namespace std::string_literals;
-
-// Protobuf by hand, so that a field can hold anything. Lengths and numbers are below 128.
-std::string field(unsigned number, const std::string& bytes) {
-  const unsigned tag = number << 3U | 2U;
-  std::string out{static_cast<char>(tag)};
-  if (tag >= 128) out += '\1';
-  return out + static_cast<char>(bytes.size()) + bytes;
-}
-std::string number(unsigned field, char value) { return {static_cast<char>(field << 3U), value}; }
-std::string fixed(char value, size_t size) { return value + std::string(size - 1, '\0'); }
-
-std::string table(char key = 0, char format = 0) {
-  constexpr char text_oid = 25;
-  const std::string column =
-      field(1, "v") + number(2, text_oid) + number(3, 1) + number(4, format) + number(5, 0);
-  return number(1, 1) + number(2, 9) + field(3, "s") + field(4, "t") + field(5, column) +
-         field(6, {key});
-}
-
-// By field number: one transaction that inserts "hi", with its hash.
-using Fields = std::map<unsigned, std::string>;
-Fields insert() {
-  return {{1, table()},       {3, fixed(80, 8)}, {4, fixed(5, 8)}, {5, fixed(7, 4)},   {6, "\1"},
-          {7, "\0"s},         {8, "\12"},        {9, "\1"},        {10, fixed(64, 8)}, {11, "\3"},
-          {12, fixed(42, 4)}, {14, "\5"},        {15, "hi"}};
-}
-
-std::string packed(const Fields& fields) {
-  std::string message;
-  for (const auto& [number, bytes] : fields) message += field(number, bytes);
-  return message;
-}
+using namespace batch_bytes;
 
 void check_malformed(BatchReader& reader, const Fields& fields) {
   CHECK_HAS(refusal(ErrorKind::permanent, [&] { reader.read(packed(fields)); }), "malformed batch");

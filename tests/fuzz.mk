@@ -1,0 +1,16 @@
+# libFuzzer on the shipper's parsers. The top Makefile includes this file.
+
+FUZZ_TARGETS ?= batch pgoutput copy values patterns checkpoint identity
+FUZZ_SECONDS ?= 10
+
+.PHONY: fuzz
+
+fuzz: packages-fuzz ## fuzz each parser for FUZZ_SECONDS; what fails is kept in build/fuzz
+	@mkdir -p $(addprefix $(BUILD)/fuzz/corpus/,$(FUZZ_TARGETS))
+	$(MAKE) -s -j$(JOBS) -C $(BUILD)/fuzz -f $(CURDIR)/tests/fuzz/Makefile
+	@cd $(BUILD)/fuzz && for target in $(FUZZ_TARGETS); do \
+		FUZZ_TARGET=$$target ./fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=2048 \
+			-artifact_prefix=$$target- corpus/$$target 2>$$target.log \
+			|| { tail -n 50 $$target.log; exit 1; }; \
+		echo "$$target: $$(tail -n 1 $$target.log)"; \
+	done

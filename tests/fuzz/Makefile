@@ -1,0 +1,28 @@
+# Builds the fuzzer from the few files that it needs, in the current folder. `make fuzz` runs it.
+
+top := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
+
+SOURCES = $(wildcard $(addprefix $(top)/,tests/fuzz/*.cpp $(addprefix shipper/, \
+	base/bytes.cpp checkpoint/entries.cpp model/*.cpp \
+	encode/array_reader.cpp encode/json_text.cpp encode/readable_json.cpp \
+	source/pgoutput/message_reader.cpp source/pgoutput/relation.cpp source/plugin/batch_reader.cpp \
+	source/postgres/patterns.cpp source/snapshot/copied_chunk.cpp \
+	transform/patterns.cpp transform/topic_routes.cpp)))
+OBJECTS = $(SOURCES:$(top)/%.cpp=%.o)
+PACKAGES = fmt libcrypto libmurmurhash libpq libprotobuf-c re2 simdjson
+SANITIZE = -fsanitize=address,undefined,fuzzer -fno-sanitize-recover=all
+
+# The linker drops the functions that talk to servers, and with them the need for more files.
+fuzzer: $(OBJECTS) pgsluice.pb-c.o
+	clang++ $(SANITIZE) -Wl,--gc-sections -o $@ $^ $(shell pkg-config --libs $(PACKAGES)) \
+		-L$(shell $(PG_CONFIG) --pkglibdir) -L$(shell $(PG_CONFIG) --libdir) -lpgcommon -liberty
+
+$(OBJECTS): %.o: $(top)/%.cpp pgsluice.pb-c.c
+	@mkdir -p $(@D)
+	clang++ -std=c++20 -gline-tables-only -ffunction-sections -fdata-sections -MMD -MP $(SANITIZE) \
+		-D_GLIBCXX_ASSERTIONS -I. -I$(top)/shipper $(shell pkg-config --cflags $(PACKAGES)) -c -o $@ $<
+
+pgsluice.pb-c.c: $(top)/proto/pgsluice.proto
+	protoc-c --proto_path=$(<D) --c_out=. $<
+
+-include $(OBJECTS:.o=.d)
