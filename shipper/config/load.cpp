@@ -38,8 +38,23 @@ bool looks_like_yaml(const fs::path& file, std::string_view text, size_t line_nu
          (line.find(':') < line.find('=') && !line.starts_with('['));
 }
 
+// toml++ limits the nesting of values, but overflows the stack on a key with very many parts.
+void refuse_deep_keys(const fs::path& file, std::string_view text) {
+  constexpr size_t max_dots = 1000;
+  size_t dots = 0;
+  for (const char c : text) {
+    if (c == '\n' || c == '=' || c == ',' || c == '|') dots = 0;
+    if (c == '.' && ++dots > max_dots) {
+      throw Error(ErrorKind::configuration,
+                  fmt::format("{}: a key is nested more than {} deep", file.string(), max_dots),
+                  "Check the path. A text with that many dots can be broken into lines.");
+    }
+  }
+}
+
 toml::table parse_file(const fs::path& file) {
   const std::string text = read_text_file(file);
+  refuse_deep_keys(file, text);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "checks.h"
 #include "config/load.h"
 #include "config/settings.h"
@@ -158,6 +159,21 @@ TEST_CASE_FIXTURE(Files, "config: a login that is incomplete or would leak is re
       {"redis.socket = '/s'\nredis.tls = true", "cannot be used with TLS"},
       {"redis.socket = '/" + std::string(107, 's') + "'", "too long"}};
   for (const auto& [text, words] : cases) CHECK_HAS(problem(text), words);
+}
+
+TEST_CASE_FIXTURE(Files, "config: the sample is valid with all of its settings switched on") {
+  const std::string sample = read_text_file(PROJECT_FOLDER "/packaging/pgsluice.toml");
+  CHECK_FALSE(load(sample).redis.enabled);
+  std::string text;
+  for (std::string_view rest = sample; !rest.empty(); text += '\n') {
+    const std::string_view line = take_until(rest, '\n');
+    text += line.substr(line.starts_with('#') && !line.starts_with("# ") ? 1 : 0);
+  }
+  write("db.secret", "one");
+  write("kafka.secret", "two");
+  const Config config = load(text);
+  CHECK(config.kafka.password == "two");
+  CHECK(config.redis.enabled);
 }
 
 TEST_CASE("config: the manual lists every setting") {

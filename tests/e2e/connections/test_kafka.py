@@ -5,7 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
+from confluent_kafka.admin import AclBinding, ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
 from rig import paths
 from rig.java import QUICK_START
@@ -44,8 +44,11 @@ def secured(shared_sandbox, authority):
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": authority.own.file,
         "listener.name.ssl.ssl.client.auth": "required",
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS;User:cdc;User:CN=shipper",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
-        jaas("plain"): f'{MODULES}.plain.PlainLoginModule required user_cdc="right";',
+        jaas("plain"): f"{MODULES}.plain.PlainLoginModule required"
+        ' user_cdc="right" user_limited="right";',
         jaas("scram-sha-256"): f"{MODULES}.scram.ScramLoginModule required;",
         jaas("scram-sha-512"): f"{MODULES}.scram.ScramLoginModule required;",
     }
@@ -97,6 +100,26 @@ def test_plain_login_with_transactions(pipeline, assert_ships):
     assert "kafka.password" in refusal(pipeline, {"kafka.password": "hunter2"})
     assert "hunter2" not in pipeline.shipper.log()
     assert_ships(pipeline, {"kafka.password": "right"})
+
+
+def test_the_manuals_acls_are_enough(pipeline, name, assert_ships):
+    pipeline.configure({"kafka.sasl": "PLAIN", "kafka.user": "limited", "kafka.password": "right"})
+    assert "ACLs" in refusal(pipeline, {})
+
+    grants = [
+        ("TOPIC", prefix, operation)
+        for prefix in (f"{name}.", f"__pgsluice.{name}.")
+        for operation in ("CREATE", "DESCRIBE_CONFIGS", "READ", "WRITE")
+    ] + [("TRANSACTIONAL_ID", f"pgsluice.{name}.", "WRITE")]
+    bindings = [
+        AclBinding(kind, prefix, "PREFIXED", "User:limited", "*", operation, "ALLOW")
+        for kind, prefix, operation in grants
+    ]
+    for made in pipeline.kafka.admin.create_acls(bindings).values():
+        made.result(30)
+
+    assert_ships(pipeline)
+    assert_ships(pipeline, {"redis.host": None, "redis.port": None})
 
 
 @pytest.mark.parametrize("mechanism", ["SCRAM-SHA-256", "SCRAM-SHA-512"])
