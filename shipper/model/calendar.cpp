@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <limits>
 #include <optional>
 
@@ -19,6 +20,7 @@ constexpr int64_t era_years = 400;
 constexpr int64_t era_days = 146'097;
 constexpr int64_t second_us = 1'000'000;
 constexpr int64_t day_us = 86'400 * second_us;
+constexpr int64_t last_day = 106'751'982;  // Of timestamps: 294276-12-31.
 constexpr chrono::sys_days epoch = chrono::year(2000) / 1 / 1;
 
 char* write_two_digits(char* out, char separator, unsigned number) {
@@ -98,7 +100,7 @@ void append_timestamp(Buffer& out, int64_t microseconds, bool utc) {
   if (append_infinity(out, microseconds)) return;
   const int64_t days = chrono::floor<chrono::days>(chrono::microseconds(microseconds)).count();
   append_day(out, days);
-  append_time_of_day(out, microseconds - days * day_us);
+  append_time_of_day(out, (microseconds % day_us + day_us) % day_us);
   if (utc) out.append('Z');
 }
 
@@ -114,6 +116,8 @@ int64_t parse_timestamp(std::string_view text) {
   int64_t seconds = take_number(text, ':') * 3600;
   seconds += take_number(text, ':') * 60;
   seconds += take_number(text, '.');
+  ensure(std::abs(days) <= last_day && seconds < day_us / second_us,
+         "a timestamp is in the server's range");
   int64_t microseconds = days * day_us + seconds * second_us;
   int64_t unit = second_us;
   for (const char digit : text) microseconds += (digit - '0') * (unit /= 10);

@@ -10,17 +10,20 @@ SOURCES = $(wildcard $(addprefix $(top)/,tests/fuzz/*.cpp $(addprefix shipper/, 
 	transform/patterns.cpp transform/topic_routes.cpp)))
 OBJECTS = $(SOURCES:$(top)/%.cpp=%.o)
 PACKAGES = fmt libcrypto libmurmurhash libpq libprotobuf-c re2 simdjson
-SANITIZE = -fsanitize=address,undefined,fuzzer -fno-sanitize-recover=all
+SANITIZE = -fsanitize=address,undefined,fuzzer -fno-sanitize-recover=all \
+	-fsanitize-address-globals-dead-stripping
 
 # The linker drops the functions that talk to servers, and with them the need for more files.
 fuzzer: $(OBJECTS) pgsluice.pb-c.o
-	clang++ $(SANITIZE) -Wl,--gc-sections -o $@ $^ $(shell pkg-config --libs $(PACKAGES)) \
+	clang++ $(SANITIZE) -Wl,--gc-sections,-z,start-stop-gc -o $@ $^ $(shell pkg-config --libs $(PACKAGES)) \
 		-L$(shell $(PG_CONFIG) --pkglibdir) -L$(shell $(PG_CONFIG) --libdir) -lpgcommon -liberty
 
+# clang gives one of fmt's functions another name than gcc did in the library.
 $(OBJECTS): %.o: $(top)/%.cpp pgsluice.pb-c.c
 	@mkdir -p $(@D)
 	clang++ -std=c++20 -gline-tables-only -ffunction-sections -fdata-sections -MMD -MP $(SANITIZE) \
-		-D_GLIBCXX_ASSERTIONS -I. -I$(top)/shipper $(shell pkg-config --cflags $(PACKAGES)) -c -o $@ $<
+		-D_GLIBCXX_ASSERTIONS -DFMT_HEADER_ONLY -I. -I$(top)/shipper \
+		$(shell pkg-config --cflags $(PACKAGES)) -c -o $@ $<
 
 pgsluice.pb-c.c: $(top)/proto/pgsluice.proto
 	protoc-c --proto_path=$(<D) --c_out=. $<
