@@ -116,7 +116,7 @@ int64_t parse_timestamp(std::string_view text) {
   int64_t seconds = take_number(text, ':') * 3600;
   seconds += take_number(text, ':') * 60;
   seconds += take_number(text, '.');
-  ensure(std::abs(days) <= last_day && seconds < day_us / second_us,
+  ensure(std::abs(days) <= last_day && seconds <= day_us / second_us,
          "a timestamp is in the server's range");
   int64_t microseconds = days * day_us + seconds * second_us;
   int64_t unit = second_us;
