@@ -113,7 +113,7 @@ ForeignOffset offset_of(const Json& stored) {
   // Until it has streamed, txId is that of the snapshot.
   if (!xid || !stored.contains("lsn_proc")) return offset;
 
-  ForeignOffset::Within& within = offset.within.emplace();
+  ForeignOffset::Within within;
   within.xid = static_cast<uint32_t>(*xid);
   within.time_us = number_at(stored, "ts_usec");
   within.begun = type != "BEGIN";
@@ -126,6 +126,7 @@ ForeignOffset offset_of(const Json& stored) {
   } else if (!type.empty() || !stored.value("transaction_id", Json()).is_null()) {
     within.rows_at_lsn = 0;
   }
+  offset.within = within;
   return offset;
 }
 

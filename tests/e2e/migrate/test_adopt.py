@@ -1,4 +1,4 @@
-"""pgsluice adopt --from and --copy-slot, with offsets made for each place that a reader can stop."""
+"""pgsluice adopt --from and --copy-slot, with an offset for each place where a reader can stop."""
 
 import json
 from dataclasses import dataclass
@@ -82,6 +82,25 @@ def test_stream_goes_on_after_the_offset_with_no_snapshot(pipeline, events, coun
     assert adopt(pipeline, offset) == ExitCode.CLEAN, pipeline.shipper.log()
     assert f"SELECT pg_drop_replication_slot('{old_slot(pipeline)}');" in pipeline.shipper.log()
     assert rest_of_stream(pipeline) == rest
+
+
+@pytest.mark.parametrize("form", ["rest api", "offsets topic", "lsn"])
+def test_offset_is_read_in_each_form(pipeline, events, tmp_path, form):
+    offset = offset_after(events, 9)
+    entries = [(pipeline.name, offset_after(events, 2)), (pipeline.name, offset), ("other", {})]
+    if form == "rest api":
+        listed = [{"partition": {"server": name}, "offset": each} for name, each in entries[1:]]
+        text = json.dumps({"offsets": listed})
+    else:
+        text = "".join(
+            f'["c",{{"server":"{name}"}}]\t{json.dumps(each)}\n' for name, each in entries
+        )
+    (tmp_path / "offset").write_text(text)
+    given = f"0/{offset['lsn']:X}" if form == "lsn" else str(tmp_path / "offset")
+
+    arguments = ["adopt", "--copy-slot", old_slot(pipeline), "--from", given]
+    assert pipeline.shipper.run_to_end(*arguments) == ExitCode.CLEAN, pipeline.shipper.log()
+    assert rest_of_stream(pipeline) == "d2 t2 c9"
 
 
 @pytest.mark.parametrize(
