@@ -19,7 +19,7 @@ Courier::Courier(Session& session, Checkpointer& checkpointer, Script* script)
       checkpointer_(checkpointer),
       counters_(session.environment.counters),
       encoder_(session.environment.connector.encoder(session.server, session.source->query())),
-      column_rules_(session.environment.config.columns, session.source->query()),
+      column_rules_(session.environment.config, session.source->query()),
       drafts_(session.server.source),
       composer_(session, *encoder_, drafts_, script),
       notices_(session, *encoder_, drafts_, composer_.router()) {}

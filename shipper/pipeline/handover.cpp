@@ -36,7 +36,7 @@ bool complete(Session& session, const Change& change) {
   const auto encoder = session.environment.connector.encoder(session.server, query);
   encoder->set_time(session.environment.clock.wall_time());
   Drafts drafts(session.server.source);
-  ColumnRules rules(config.columns, query);
+  ColumnRules rules(config, query);
   Composer(session, *encoder, drafts, nullptr).compose(rules.apply(change), {});
   const std::span all = drafts.all();
   if (all.size() < 2) return true;

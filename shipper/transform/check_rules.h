@@ -9,7 +9,7 @@ namespace pgsluice {
 
 // Throws a configuration Error.
 inline void check_rules(const Config& config) {
-  const ColumnRules columns(config.columns, {});
+  const ColumnRules columns(config, {});
   const Selection selection(config);
   const TopicRoutes routes(config.events.routes);
 }

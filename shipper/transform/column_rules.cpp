@@ -23,6 +23,15 @@ constexpr const char* partial_identity_sql = R"(
   WHERE oid IN (SELECT $1::oid UNION SELECT relid FROM pg_partition_tree($1::oid))
     AND relkind = 'r' AND relreplident <> 'f' LIMIT 1)";
 
+// The primary key, or else the first unique index with no expression, in the order of its driver.
+constexpr const char* debezium_key_sql = R"(
+  SELECT attname
+  FROM (SELECT i.* FROM pg_index i JOIN pg_class c ON c.oid = indexrelid
+        WHERE indrelid = $1::oid AND indisunique AND indisvalid AND indexprs IS NULL
+        ORDER BY indisprimary DESC, indisclustered DESC, relname LIMIT 1) i,
+       unnest(indkey::int2[]) WITH ORDINALITY AS k (attnum, n) JOIN pg_attribute a USING (attnum)
+  WHERE attrelid = indrelid AND (n <= indnkeyatts OR NOT indisprimary) ORDER BY n)";
+
 bool has(const std::vector<size_t>& key, size_t column) {
   return std::find(key.begin(), key.end(), column) != key.end();
 }
@@ -35,10 +44,11 @@ bool matches(const Regex& pattern, const Names& tables, const Column& column) {
 
 }  // namespace
 
-ColumnRules::ColumnRules(const ColumnsConfig& config, Query query)
-    : key_("columns.key", config.key),
-      masks_(Mask::all_of(config)),
-      has_rules_(!key_.empty() || !masks_.empty()),
+ColumnRules::ColumnRules(const Config& config, Query query)
+    : key_("columns.key", config.columns.key),
+      masks_(Mask::all_of(config.columns)),
+      keys_as_debezium_(config.output.values == Values::debezium && query),
+      has_rules_(!key_.empty() || !masks_.empty() || keys_as_debezium_),
       query_(std::move(query)) {}
 
 const Change& ColumnRules::rewrite(const Change& change) {
@@ -62,7 +72,7 @@ ColumnRules::Plan ColumnRules::plan_for(const Table& table) {
   }
 
   Plan plan{table.variant(), {}};
-  replace_key(plan.table, names);
+  if (!replace_key(plan.table, names) && keys_as_debezium_) take_debezium_key(plan.table);
   for (size_t i = 0; i < table.columns.size(); ++i) {
     const Column& column = table.columns[i];
     const auto found = std::find_if(masks_.begin(), masks_.end(), [&](const Mask& each) {
@@ -82,28 +92,48 @@ ColumnRules::Plan ColumnRules::plan_for(const Table& table) {
   return plan;
 }
 
-void ColumnRules::replace_key(Table& table, const Names& names) const {
+bool ColumnRules::replace_key(Table& table, const Names& names) const {
   std::vector<size_t> key;
   for (const Regex& pattern : key_.each()) {
     for (size_t i = 0; i < table.columns.size(); ++i) {
       if (!has(key, i) && matches(pattern, names, table.columns[i])) key.push_back(i);
     }
   }
-  if (key.empty() || key == table.key) return;
+  if (key.empty() || key == table.key) return !key.empty();
 
-  const auto outside =
-      std::find_if(key.begin(), key.end(), [&](size_t i) { return !has(table.key, i); });
-  if (outside != key.end() && query_) {
-    for (const TextRow& row : query_(partial_identity_sql, {std::to_string(table.oid)})) {
-      throw Error(ErrorKind::configuration,
-                  fmt::format("columns.key matches {}, which deletes would lack",
-                              table.columns[*outside].name),
-                  fmt::format("Run ALTER TABLE {} REPLICA IDENTITY FULL; or choose columns of the "
-                              "replica identity.",
-                              row.at(0)));
-    }
+  if (const auto partition = logs_too_little(table, key)) {
+    const size_t outside = *std::ranges::find_if(key, [&](size_t i) { return !has(table.key, i); });
+    throw Error(ErrorKind::configuration,
+                fmt::format("columns.key matches {}, which deletes would lack",
+                            table.columns[outside].name),
+                fmt::format("Run ALTER TABLE {} REPLICA IDENTITY FULL; or choose columns of the "
+                            "replica identity.",
+                            *partition));
   }
   table.own_key = std::exchange(table.key, std::move(key));
+  return true;
+}
+
+// Unless deletes would lack it, and carry the table's own.
+void ColumnRules::take_debezium_key(Table& table) const {
+  std::vector<size_t> key;
+  for (const TextRow& row : query_(debezium_key_sql, {std::to_string(table.oid)})) {
+    const auto column = std::ranges::find(table.columns, row.at(0), &Column::name);
+    if (column == table.columns.end()) return;
+    key.push_back(static_cast<size_t>(column - table.columns.begin()));
+  }
+  if (key.empty() || key == table.key || (!table.key.empty() && logs_too_little(table, key)))
+    return;
+  table.own_key = std::exchange(table.key, std::move(key));
+}
+
+// The table or partition whose deletes would lack part of that key, if there is one.
+std::optional<std::string> ColumnRules::logs_too_little(const Table& table,
+                                                        const std::vector<size_t>& key) const {
+  if (!query_ || std::ranges::all_of(key, [&](size_t i) { return has(table.key, i); }))
+    return std::nullopt;
+  const auto rows = query_(partial_identity_sql, {std::to_string(table.oid)});
+  return rows.empty() ? std::nullopt : std::optional(rows[0].at(0));
 }
 
 const Row* ColumnRules::mask(const Row* row, const Table& table, const Plan& plan,

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "config/config.h"
 #include "model/query.h"
 #include "transform/mask.h"
 
@@ -11,7 +12,7 @@ namespace pgsluice {
 class ColumnRules {
  public:
   // `query` finds a table's ancestors and replica identity.
-  ColumnRules(const ColumnsConfig& config, Query query);
+  ColumnRules(const Config& config, Query query);
 
   // The change itself, or one that lasts until the next call. Throws a configuration Error if the
   // rules would merge rows or lose deletes.
@@ -38,11 +39,15 @@ class ColumnRules {
 
   const Change& rewrite(const Change& change);
   Plan plan_for(const Table& table);
-  void replace_key(Table& table, const Names& names) const;
+  bool replace_key(Table& table, const Names& names) const;
+  void take_debezium_key(Table& table) const;
+  std::optional<std::string> logs_too_little(const Table& table,
+                                             const std::vector<size_t>& key) const;
   static const Row* mask(const Row* row, const Table& table, const Plan& plan, MaskedRow& into);
 
   Patterns key_;
   std::vector<Mask> masks_;
+  bool keys_as_debezium_;
   bool has_rules_;
   Query query_;
   Change change_;
