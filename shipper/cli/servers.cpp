@@ -11,6 +11,7 @@ Servers::Servers(const Config& config) : config_(config) {
   check_rules(config);
   check_slot_options(config);
   check_kafka_options(config.kafka);
+  make_encoder(config, "", {});  // It refuses settings that it cannot work with.
 }
 
 std::unique_ptr<Source> Servers::source() { return open_server_source(config_, source_lessons_); }

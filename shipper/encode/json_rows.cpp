@@ -6,11 +6,6 @@
 
 namespace pgsluice {
 
-void close_object(Buffer& out, char bracket) {
-  if (out.view().ends_with(',')) out.truncate(out.size() - 1);
-  out.append(bracket);
-}
-
 void JsonRows::use(const Table& table, Edits edits) {
   table_ = &table;
   labels_ = &table.derived<Labels>([&] {
@@ -31,7 +26,9 @@ bool JsonRows::append_key(Buffer& out, const Row* row) {
   const std::vector<size_t>& key = table_->key;
   const auto known = [&](size_t column) { return row->values[column].known(); };
   if (row == nullptr || key.empty() || !std::all_of(key.begin(), key.end(), known)) return false;
-  for (const size_t column : key) append_column(out, column, row);
+  append_object(out, true, [&] {
+    for (const size_t column : key) append_column(out, column, row);
+  });
   return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "encode/json_text.h"
 #include "encode/readable_json.h"
 #include "model/verdict.h"
 
@@ -14,7 +15,8 @@ class JsonRows {
   // These apply to the calls that follow.
   void use(const Table& table, Edits edits);
 
-  // False, with nothing appended, if the table has no key or the row lacks part of it.
+  // The whole object. False, with nothing appended, if the table has no key or the row lacks part
+  // of it.
   bool append_key(Buffer& out, const Row* row);
   // The row that the script saw. It may be null.
   void append_edited(Buffer& out, const Row* row);
@@ -39,7 +41,12 @@ class JsonRows {
   ReadableJson values_;
 };
 
-// Ends an object or array whose members each have a comma after them.
-void close_object(Buffer& out, char bracket = '}');
+template <class Members>
+void append_object(Buffer& out, bool present, const Members& members) {
+  if (!present) return out.append("null");
+  out.append('{');
+  members();
+  close_object(out);
+}
 
 }  // namespace pgsluice

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/bytes.h"
+
 namespace pgsluice {
 namespace {
 
@@ -40,8 +42,7 @@ void append_escape(Buffer& out, char c) {
 
 }  // namespace
 
-void append_json_string(Buffer& out, std::string_view text) {
-  out.append('"');
+void append_json_escaped(Buffer& out, std::string_view text) {
   for (;;) {
     const size_t plain = plain_prefix(text);
     out.append(text.substr(0, plain));
@@ -49,7 +50,23 @@ void append_json_string(Buffer& out, std::string_view text) {
     append_escape(out, text[plain]);
     text.remove_prefix(plain + 1);
   }
+}
+
+void append_json_string(Buffer& out, std::string_view text) {
   out.append('"');
+  append_json_escaped(out, text);
+  out.append('"');
+}
+
+void append_base64_string(Buffer& out, std::string_view bytes) {
+  out.append('"');
+  append_base64(out, bytes);
+  out.append('"');
+}
+
+void close_object(Buffer& out, char bracket) {
+  if (out.view().ends_with(',')) out.truncate(out.size() - 1);
+  out.append(bracket);
 }
 
 std::string json_string(std::string_view text) {

@@ -1,4 +1,4 @@
-// JSON strings.
+// JSON strings and brackets.
 #pragma once
 
 #include <string>
@@ -11,5 +11,11 @@ namespace pgsluice {
 // In quotes and escaped. The text must be UTF-8.
 void append_json_string(Buffer& out, std::string_view text);
 std::string json_string(std::string_view text);
+// Without the quotes.
+void append_json_escaped(Buffer& out, std::string_view text);
+void append_base64_string(Buffer& out, std::string_view bytes);
+
+// Ends an object or array whose members each have a comma after them.
+void close_object(Buffer& out, char bracket = '}');
 
 }  // namespace pgsluice

@@ -1,6 +1,5 @@
 #include "encode/readable_json.h"
 
-#include <array>
 #include <cmath>
 
 #include "base/bytes.h"
@@ -16,12 +15,6 @@ void append_real(Buffer& out, Real number) {
     return out.append_number(number);
   if (std::isnan(number)) return out.append(R"("NaN")");
   out.append(number > 0 ? R"("Infinity")" : R"("-Infinity")");
-}
-
-void append_base64_string(Buffer& out, std::string_view bytes) {
-  out.append('"');
-  append_base64(out, bytes);
-  out.append('"');
 }
 
 }  // namespace
@@ -63,44 +56,13 @@ void ReadableJson::append(Buffer& out, Type type, const Column& column, std::str
 void ReadableJson::append_array(Buffer& out, const Column& column, std::string_view literal) {
   // Nested arrays would lose bounds that do not start at 1, which come before the first brace.
   if (!literal.starts_with('{')) return append_json_string(out, literal);
-  const std::array marks{'{', '}', column.element_delimiter};
-  const std::string_view punctuation(marks.data(), marks.size());
-  while (!literal.empty()) {
-    if (const size_t mark = punctuation.find(literal.front()); mark != std::string_view::npos) {
-      out.append("[],"[mark]);
-      literal.remove_prefix(1);
-      continue;
-    }
-    std::string_view text;
-    if (literal.front() == '"') {
-      text = take_quoted(literal);
-    } else {
-      text = literal.substr(0, literal.find_first_of(punctuation));
-      literal.remove_prefix(text.size());
-      if (text == "NULL") {
-        out.append("null");
-        continue;
-      }
-    }
-    if (is_binary(column.element_type)) {
-      element_.clear();
-      append_from_text(element_, column.element_type, text);
-      text = element_.view();
-    }
-    append(out, column.element_type, column, text);
-  }
-}
-
-std::string_view ReadableJson::take_quoted(std::string_view& literal) {
-  unquoted_.clear();
-  size_t next = 1;
-  for (; next < literal.size() && literal[next] != '"'; ++next) {
-    if (literal[next] == '\\' && next + 1 < literal.size()) ++next;
-    unquoted_.append(literal[next]);
-  }
-  ensure(next < literal.size(), "a quoted element of an array ends");
-  literal.remove_prefix(next + 1);
-  return unquoted_.view();
+  arrays_.read(
+      literal, column.element_type, column.element_delimiter,
+      [&](ArrayReader::Mark mark) { out.append("[],"[mark]); },
+      [&](std::optional<std::string_view> element) {
+        if (!element) return out.append("null");
+        append(out, column.element_type, column, *element);
+      });
 }
 
 }  // namespace pgsluice

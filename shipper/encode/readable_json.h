@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/buffer.h"
+#include "encode/array_reader.h"
 #include "model/change.h"
 
 namespace pgsluice {
@@ -17,10 +18,8 @@ class ReadableJson {
 
  private:
   void append_array(Buffer& out, const Column& column, std::string_view literal);
-  std::string_view take_quoted(std::string_view& literal);
 
-  Buffer unquoted_;
-  Buffer element_;
+  ArrayReader arrays_;
 };
 
 }  // namespace pgsluice

@@ -204,7 +204,7 @@ std::string_view Composer::name_copied_row(const Event& event, const Verdict& ve
   const std::vector<size_t>& key = table.own_key ? *table.own_key : table.key;
   if (key.empty()) return copied_row_ = '#' + std::to_string(event.change.copy_ordinal);
   if (table.own_key || verdict.key.given || !encoded.key ||
-      config_.output.encoding != Encoding::json) {
+      config_.output.key_encoding != Encoding::json) {
     return copied_row_ = digest_of_own_key(event, key);
   }
   return copied_row_ = drafts_.buffer().view(*encoded.key);

@@ -215,8 +215,9 @@ void Copier::send_rows(const Chunk& chunk, Copy& copy) {
   change.copied = Copied::middle;
   if (!chunk.keyed && copy.rows == 0 && !job_->memory.topics.empty()) {
     // With no key, rows that consumers already have cannot be told from those that follow.
-    Table table;
+    Table table = chunk.rows.empty() ? Table() : chunk.rows.front().table->variant();
     table.name = job_->name;
+    table.partition.clear();
     Change truncate = change;
     truncate.op = Op::truncate;
     truncate.table = &table;

@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(Files, "config: a mistake is named with its place and its fix"
       {"redis.port = 65536", "a whole number from 1 to 65535"},
       {"db.password = 1234", "db.password: expected text"},
       {R"(db.password = "a\u0000b")", "without a zero character"},
-      {"output.envelope = 'Flat'", R"(expected "debezium" or "flat", found "Flat")"},
+      {"output.envelope = 'Flat'", R"(expected "debezium" or "flat" or "unwrapped", found "Flat")"},
       {"slot.name = 'My-Slot'", "not a valid slot name"},
       {"dead_letter.topic = 'dead letters'", "dead_letter.topic"},
       {"script.name = 'a'\nscript.body = 'b'", "both set"},

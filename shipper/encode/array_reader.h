@@ -1,0 +1,45 @@
+// Reads PostgreSQL's text form of an array.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "model/values.h"
+
+namespace pgsluice {
+
+class ArrayReader {
+ public:
+  enum Mark : size_t { open, close, delimiter };
+
+  // From the first brace on. Calls `on_mark(Mark)` and `on_element(optional<string_view>)`, the
+  // second with bytes as the model holds the element's type.
+  template <class OnMark, class OnElement>
+  void read(std::string_view literal, Type type, char separator, const OnMark& on_mark,
+            const OnElement& on_element) {
+    const std::array marks{'{', '}', separator};
+    const std::string_view punctuation(marks.data(), marks.size());
+    while (!literal.empty()) {
+      if (const size_t mark = punctuation.find(literal.front()); mark != std::string_view::npos) {
+        on_mark(static_cast<Mark>(mark));
+        literal.remove_prefix(1);
+      } else {
+        on_element(take_element(literal, type, punctuation));
+      }
+    }
+  }
+
+ private:
+  std::optional<std::string_view> take_element(std::string_view& literal, Type type,
+                                               std::string_view punctuation);
+
+  Buffer unquoted_;
+  Buffer element_;
+};
+
+// Moves the text in quotes that starts `literal` to `out`, without its backslashes.
+void take_quoted(std::string_view& literal, Buffer& out);
+
+}  // namespace pgsluice
