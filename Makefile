@@ -131,3 +131,4 @@ help:
 -include tests/delivery.mk
 -include tests/connections.mk
 -include tests/fuzz.mk
+-include tests/debezium.mk

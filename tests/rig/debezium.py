@@ -11,6 +11,8 @@ from rig.ports import HOST, free_port
 from rig.postgres import SUPERUSER
 from rig.process import Command, Process
 
+JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter"
+
 
 class Debezium(Process):
     """Streams db with name as both slot and topic prefix. Ready once it holds the slot."""
@@ -25,7 +27,7 @@ class Debezium(Process):
         java_options: Sequence[str] = QUICK_START,
     ) -> None:
         super().__init__(directory)
-        self._slot = name
+        self._slots: list[str] = []
         self._db = db
         self._java_options = java_options
         plugins = directory / "plugins"
@@ -39,28 +41,31 @@ class Debezium(Process):
             "plugin.path": plugins,
             "plugin.discovery": "service_load",
             "offset.storage.file.filename": directory / "offsets",
-            "key.converter": "org.apache.kafka.connect.json.JsonConverter",
-            "value.converter": "org.apache.kafka.connect.json.JsonConverter",
+            "key.converter": JSON_CONVERTER,
+            "value.converter": JSON_CONVERTER,
         }
+        self._files = [write_properties(directory / "worker.properties", worker)]
+        self.add_connector(name, settings)
+
+    def add_connector(self, name: str, settings: Mapping[str, object]) -> None:
+        """A further connector in the same worker, from its next start."""
         connector = {
             "name": name,
             "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
             "database.hostname": HOST,
-            "database.port": db.port,
+            "database.port": self._db.port,
             "database.user": SUPERUSER,
-            "database.dbname": db.name,
+            "database.dbname": self._db.name,
             "slot.name": name,
             "topic.prefix": name,
             "topic.creation.default.partitions": -1,
             "topic.creation.default.replication.factor": -1,
-            "key.converter": worker["key.converter"],
-            "value.converter": worker["value.converter"],
+            "key.converter": JSON_CONVERTER,
+            "value.converter": JSON_CONVERTER,
             **settings,
         }
-        self._files = (
-            write_properties(directory / "worker.properties", worker),
-            write_properties(directory / "connector.properties", connector),
-        )
+        self._slots.append(str(connector["slot.name"]))
+        self._files.append(write_properties(self.directory / f"{name}.properties", connector))
 
     def command(self) -> Command:
         # At the level warn it logs for many rows, which slows it.
@@ -72,4 +77,4 @@ class Debezium(Process):
         )
 
     def is_ready(self) -> bool:
-        return self._db.reader_pid(self._slot) is not None
+        return all(self._db.reader_pid(slot) is not None for slot in self._slots)
