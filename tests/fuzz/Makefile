@@ -3,13 +3,14 @@
 top := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
 
 SOURCES = $(wildcard $(addprefix $(top)/,tests/fuzz/*.cpp $(addprefix shipper/, \
-	base/bytes.cpp checkpoint/entries.cpp model/*.cpp \
+	base/bytes.cpp base/file.cpp base/json_documents.cpp base/log.cpp checkpoint/entries.cpp \
+	migrate/connector_file.cpp migrate/debezium_offset.cpp model/*.cpp \
 	encode/array_reader.cpp encode/json_text.cpp encode/readable_json.cpp \
 	source/pgoutput/message_reader.cpp source/pgoutput/relation.cpp source/plugin/batch_reader.cpp \
 	source/postgres/patterns.cpp source/snapshot/copied_chunk.cpp \
 	transform/patterns.cpp transform/topic_routes.cpp)))
 OBJECTS = $(SOURCES:$(top)/%.cpp=%.o)
-PACKAGES = fmt libcrypto libmurmurhash libpq libprotobuf-c re2 simdjson
+PACKAGES = fmt libcrypto libmurmurhash libpq libprotobuf-c re2 simdjson spdlog
 SANITIZE = -fsanitize=address,undefined,fuzzer -fno-sanitize-recover=all \
 	-fsanitize-address-globals-dead-stripping
 

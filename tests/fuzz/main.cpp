@@ -12,8 +12,9 @@ pgsluice::fuzz::Target& chosen() {
   using namespace pgsluice::fuzz;
   static Target target = [] {
     const std::map<std::string, Target (*)()> targets{
-        {"batch", batch},       {"pgoutput", pgoutput},     {"copy", copy},        {"values", values},
-        {"patterns", patterns}, {"checkpoint", checkpoint}, {"identity", identity}};
+        {"batch", batch},       {"pgoutput", pgoutput},   {"copy", copy},
+        {"values", values},     {"patterns", patterns},   {"checkpoint", checkpoint},
+        {"identity", identity}, {"connector", connector}, {"offsets", offsets}};
     const char* name = std::getenv("FUZZ_TARGET");
     require(name != nullptr && targets.contains(name), "FUZZ_TARGET must name a target\n");
     return targets.at(name)();

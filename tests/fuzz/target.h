@@ -26,6 +26,9 @@ Target values();
 Target patterns();
 Target checkpoint();
 Target identity();
+// imports.cpp
+Target connector();
+Target offsets();
 
 inline void require(bool holds, const char* property) {
   if (holds) return;

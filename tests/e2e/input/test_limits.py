@@ -85,4 +85,5 @@ def test_cost_grows_no_faster_than_the_number_of_tables(pipeline, db, kafka, plu
         costs.append(cost(pipeline, *(f"INSERT INTO t{n} VALUES ({count})" for n in range(count))))
 
     assert_linear(*costs)
-    assert len(read_topic(kafka, topic)) == 5000
+    # With pgoutput, a table that joins the publication is also copied.
+    assert sum(record.value["op"] == "c" for record in read_topic(kafka, topic)) == 5000
