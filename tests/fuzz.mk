@@ -1,6 +1,6 @@
 # libFuzzer on the shipper's parsers. The top Makefile includes this file.
 
-FUZZ_TARGETS ?= batch pgoutput copy values patterns checkpoint identity connector offsets
+FUZZ_TARGETS ?= batch pgoutput copy values debezium patterns checkpoint identity connector offsets
 FUZZ_SECONDS ?= 10
 
 .PHONY: fuzz

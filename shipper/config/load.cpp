@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config/assign.h"
+#include "config/toml_file.h"
 #include "config/validate.h"
 
 namespace pgsluice {
@@ -30,47 +31,6 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 std::string_view last_part(std::string_view name) { return name.substr(name.rfind('.') + 1); }
-
-bool looks_like_yaml(const fs::path& file, std::string_view text, size_t line_number) {
-  std::string_view line;
-  for (size_t i = 0; i < line_number; ++i) line = take_until(text, '\n');
-  return file.extension() == ".yaml" || file.extension() == ".yml" || line.starts_with("---") ||
-         (line.find(':') < line.find('=') && !line.starts_with('['));
-}
-
-// toml++ limits the nesting of values, but overflows the stack on a key with very many parts.
-void refuse_deep_keys(const fs::path& file, std::string_view text) {
-  constexpr size_t max_dots = 1000;
-  size_t dots = 0;
-  for (const char c : text) {
-    if (c == '\n' || c == '=' || c == ',' || c == '|') dots = 0;
-    if (c == '.' && ++dots > max_dots) {
-      throw Error(ErrorKind::configuration,
-                  fmt::format("{}: a key is nested more than {} deep", file.string(), max_dots),
-                  "Check the path. A text with that many dots can be broken into lines.");
-    }
-  }
-}
-
-toml::table parse_file(const fs::path& file) {
-  const std::string text = read_text_file(file);
-  refuse_deep_keys(file, text);
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    const toml::source_position where = error.source().begin;
-    // The parser's description can quote the text, and a line with a password is easily mistyped.
-    std::string_view description = error.description();
-    description = description.substr(0, description.find(", saw "));
-    throw Error(
-        ErrorKind::configuration,
-        fmt::format("{}:{}:{}: {}", file.string(), where.line, where.column, description),
-        looks_like_yaml(file, text, where.line)
-            ? "This looks like YAML or JSON, but must be TOML: [section], then key = \"value\"."
-            : "The file must be TOML in UTF-8. Text needs straight quotes; use single "
-              "ones around text with backslashes.");
-  }
-}
 
 constexpr std::string_view file_suffix = "_file";
 
@@ -110,7 +70,7 @@ class Loader {
 
   // Returns the files that it includes.
   Names read_file(const fs::path& file) {
-    toml::table root = parse_file(file);
+    toml::table root = read_toml_file(file);
     Names includes;
     if (const toml::node* node = root.get("include")) {
       assign({"include", target::List{&includes}, "", ""}, *node, file);

@@ -5,6 +5,9 @@ top := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)
 SOURCES = $(wildcard $(addprefix $(top)/,tests/fuzz/*.cpp $(addprefix shipper/, \
 	base/bytes.cpp base/file.cpp base/json_documents.cpp base/log.cpp checkpoint/entries.cpp \
 	migrate/connector_file.cpp migrate/debezium_offset.cpp model/*.cpp \
+	$(addprefix encode/connect/,avro.cpp java.cpp json.cpp schema.cpp) \
+	$(addprefix encode/debezium/,collections.cpp conversion.cpp decimals.cpp defaults.cpp \
+		geometry.cpp intervals.cpp scalars.cpp times.cpp) \
 	encode/array_reader.cpp encode/json_text.cpp encode/readable_json.cpp \
 	source/pgoutput/message_reader.cpp source/pgoutput/relation.cpp source/plugin/batch_reader.cpp \
 	source/postgres/patterns.cpp source/snapshot/copied_chunk.cpp \

@@ -14,7 +14,8 @@ pgsluice::fuzz::Target& chosen() {
     const std::map<std::string, Target (*)()> targets{
         {"batch", batch},       {"pgoutput", pgoutput},   {"copy", copy},
         {"values", values},     {"patterns", patterns},   {"checkpoint", checkpoint},
-        {"identity", identity}, {"connector", connector}, {"offsets", offsets}};
+        {"identity", identity}, {"connector", connector}, {"offsets", offsets},
+        {"debezium", debezium}};
     const char* name = std::getenv("FUZZ_TARGET");
     require(name != nullptr && targets.contains(name), "FUZZ_TARGET must name a target\n");
     return targets.at(name)();

@@ -22,6 +22,8 @@ Target pgoutput();
 Target copy();
 // values.cpp
 Target values();
+// debezium.cpp
+Target debezium();
 // texts.cpp
 Target patterns();
 Target checkpoint();

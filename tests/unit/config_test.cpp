@@ -108,6 +108,10 @@ TEST_CASE_FIXTURE(Files, "config: a mistake is named with its place and its fix"
       {"dead_letter.topic = 'dead letters'", "dead_letter.topic"},
       {"script.name = 'a'\nscript.body = 'b'", "both set"},
       {"db:\n  host: x\n", "looks like YAML"},
+      {"{\n", "looks like YAML or JSON"},
+      {"# a: b\r[db]\r", "bare carriage return"},
+      {"```toml\n[db]\n```", "backticks"},
+      {"db.user\u00a0= 'x'", "no-break space"},
       {"---\n", "looks like YAML"}};
   for (const auto& [text, words] : cases) CHECK_HAS(problem(text), words);
   CHECK_HAS(problem("", {{"GBZ_REDIS_PORT", "x"}}),

@@ -24,6 +24,8 @@ struct Elements {
 void write_array(Writer& to, const Schema& schema, std::string_view literal, const Elements& each) {
   static thread_local ArrayReader reader;
   static const Schema inner{Kind::array};
+  ensure(literal.ends_with('}') && literal.find('{') != std::string_view::npos,
+         "an array is in braces");
   literal.remove_prefix(literal.find('{'));  // Bounds come before it.
   if (literal.starts_with("{{") && to.encoding() != Encoding::json) {
     throw Error(ErrorKind::undeliverable, "an array of several dimensions does not fit its schema",
@@ -86,9 +88,10 @@ class Pairs {
   void read(std::string_view text) {
     clear();
     while (!text.empty()) {
-      text.remove_prefix(text.find('"'));
+      text = trim(text);
+      ensure(text.starts_with('"'), "an hstore's key is in quotes");
       const Slice key = texts_.slice([&] { take_quoted(text, texts_); });
-      text.remove_prefix(sizeof "=>" - 1);
+      take_until(text, '>');
       std::optional<Slice> value;
       if (text.starts_with('"')) value = texts_.slice([&] { take_quoted(text, texts_); });
       take_until(text, ',');

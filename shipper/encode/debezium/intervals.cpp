@@ -20,8 +20,11 @@ std::array<std::string_view, 6> parts_of(std::string_view text) {
     const size_t end = text.find_first_of("YMDTHS");
     ensure(end != std::string_view::npos, "each part of an interval has a unit");
     in_time |= text[end] == 'T';
-    if (text[end] != 'T')
-      parts.at(std::string_view("YMDHMS").find(text[end], in_time ? 3 : 0)) = text.substr(0, end);
+    if (text[end] != 'T') {
+      const size_t unit = std::string_view("YMDHMS").find(text[end], in_time ? 3 : 0);
+      ensure(unit != std::string_view::npos, "an interval's days come before its time");
+      parts.at(unit) = text.substr(0, end);
+    }
     text.remove_prefix(end + 1);
   }
   return parts;
@@ -61,7 +64,7 @@ void write_count(Writer& to, const Schema& schema, std::string_view text) {
   using Limits = std::numeric_limits<int64_t>;
   const double count = microseconds_in(text);
   if (std::isinf(count)) return to.integer(schema, count > 0 ? Limits::max() : Limits::min());
-  if (std::abs(count) >= 0x1p63) {
+  if (std::isnan(count) || std::abs(count) >= 0x1p63) {
     throw Error(ErrorKind::undeliverable, "the interval is too long to count in 64 bits",
                 R"(Set output.intervals = "string", or set dead_letter.topic.)");
   }

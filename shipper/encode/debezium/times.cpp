@@ -109,10 +109,11 @@ void write_iso_date(Writer& to, const Schema& schema, std::string_view bytes) {
 
 void write_timetz(Writer& to, const Schema& schema, std::string_view text) {
   const size_t sign = text.find_last_of("+-");
+  ensure(sign != std::string_view::npos, "a timetz has an offset");
   std::string_view zone = text.substr(sign + 1);
   int64_t offset_s = 0;
   for (int part = 0; part < 3; ++part)
-    offset_s = offset_s * 60 + (zone.empty() ? 0 : number_in<int64_t>(take_until(zone, ':')));
+    offset_s = offset_s * 60 + (zone.empty() ? 0 : number_in<uint8_t>(take_until(zone, ':')));
   const int64_t local = time_of_day(text.substr(0, sign));
   const int64_t utc = local + (text[sign] == '-' ? offset_s : -offset_s) * second_us;
   write_iso_time(to, schema, offset_s == 0 ? local : (utc + day_us) % day_us);
