@@ -41,11 +41,25 @@ std::optional<Position> position_of(const Json& json) {
 }
 
 Json json_of(const CopyCursor& cursor) {
-  return {{"partition_oid", cursor.partition_oid}, {"order", cursor.order}, {"key", cursor.key}};
+  Json key = Json::array();
+  // A database with no encoding can have text that JSON cannot hold.
+  for (const std::string& text : cursor.key)
+    key.push_back(is_utf8(text) ? Json(text)
+                                : Json(std::vector<uint8_t>(text.begin(), text.end())));
+  return {{"partition_oid", cursor.partition_oid}, {"order", cursor.order}, {"key", key}};
 }
 
 CopyCursor cursor_of(const Json& json) {
-  return {json.at("partition_oid"), json.at("order"), json.at("key")};
+  CopyCursor cursor{json.at("partition_oid"), json.at("order"), {}};
+  for (const Json& text : json.at("key").get<Json::array_t>()) {
+    if (text.is_string()) {
+      cursor.key.push_back(text);
+    } else {
+      const std::vector<uint8_t> bytes = text;
+      cursor.key.emplace_back(bytes.begin(), bytes.end());
+    }
+  }
+  return cursor;
 }
 
 Json json_of(const Copy& copy) {
@@ -54,6 +68,8 @@ Json json_of(const Copy& copy) {
           {"keyed", copy.keyed},
           {"initial", copy.initial},
           {"where", copy.where},
+          {"only", copy.only},
+          {"attached", copy.attached},
           {"id", copy.id},
           {"rows", copy.rows},
           {"after", json_of(copy.after)},
@@ -72,6 +88,8 @@ Copy copy_of(const Json& json) {
   copy.keyed = json.at("keyed");
   copy.initial = json.at("initial");
   copy.where = json.at("where");
+  json.at("only").get_to(copy.only);
+  json.at("attached").get_to(copy.attached);
   copy.id = json.at("id");
   copy.rows = json.at("rows");
   copy.after = cursor_of(json.at("after"));

@@ -39,7 +39,8 @@ Copier::Copier(Session& session, Checkpointer& checkpointer, Courier& courier, T
 
 bool Copier::step() {
   plan_.tend();
-  // A survey has found the table gone or replaced.
+  // The refiller moves this on. Any other difference is a table that has gone or been replaced.
+  if (job_ && job_->copy && job_->memory.copy) job_->copy->until = job_->memory.copy->until;
   if (job_ && job_->memory.copy != job_->copy) end_job();
   if (clock_.now() < retry_at_ || (!job_ && !begin_job())) return false;
   if (!job_->requested) {
@@ -64,7 +65,7 @@ bool Copier::begin_job() {
   std::vector<uint32_t> writers;
   try {
     // The stream may have passed their commits already, even in an earlier run.
-    writers = tables_.writers(copy.table_oid);
+    writers = tables_.writers(copy);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::transient) throw;
     retry_at_ = clock_.now() + retry_interval;

@@ -1,5 +1,7 @@
 #include "pipeline/copy_plan.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 
 namespace pgsluice {
@@ -85,6 +87,8 @@ void CopyPlan::survey() {
     } else if (copies_all_ && (!copy || copy->table_oid != table.oid)) {
       planned.state = Copy::State::done;
       plan(table, planned);
+    } else if (copies_all_ && copy && !is_unfinished(copy) && copy->attached != table.attached) {
+      plan_attached(table, *copy);
     }
   }
   head.newest_oid = survey.newest_oid;
@@ -100,9 +104,26 @@ bool CopyPlan::needs_copy(const IncludedTable& table, const std::optional<Copy>&
   return copies_all_ && !(same_filter && table.streamed_since_oid > newest);
 }
 
+// The rows that a partition had when it was attached were never streamed as this table's.
+void CopyPlan::plan_attached(const IncludedTable& table, const Copy& last) {
+  Copy copy;
+  copy.initial = true;
+  copy.until = last.until;
+  std::set_difference(table.attached.begin(), table.attached.end(), last.attached.begin(),
+                      last.attached.end(), std::back_inserter(copy.only));
+  if (!copy.only.empty() && !table.keyed) {
+    log::warning(
+        "a partition was attached to {0}, which has no key and can only be copied whole; if the "
+        "partition brought rows, run pgsluice snapshot {0}",
+        table.name.qualified());
+  }
+  plan(table, copy.only.empty() || !table.keyed ? last : copy);
+}
+
 void CopyPlan::plan(const IncludedTable& table, Copy copy) {
   copy.table_oid = table.oid;
   copy.keyed = table.keyed;
+  copy.attached = table.attached;
   session_.journal.set_copy(table.name, std::move(copy));
   may_have_work_ = true;
 }

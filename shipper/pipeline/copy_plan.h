@@ -24,6 +24,7 @@ class CopyPlan {
   void survey();
   bool needs_copy(const IncludedTable& table, const std::optional<Copy>& copy,
                   bool same_filter) const;
+  void plan_attached(const IncludedTable& table, const Copy& last);
   std::string accept(const CopyRequest& request);
   void plan(const IncludedTable& table, Copy copy);
 

@@ -82,7 +82,7 @@ void Refiller::read_from(const Change& first) {
   std::optional<Copy> copy = session_.journal.memory_of(*first.table).copy;
   if (!copy || session_.environment.config.output.whole_rows) return;
   copy->until = std::max(copy->until, refills_.wal_end);
-  if (copy->state == Copy::State::done) session_.journal.set_copy(first.table->name, copy);
+  session_.journal.set_copy(first.table->name, copy);
 }
 
 }  // namespace pgsluice

@@ -22,6 +22,7 @@ struct IncludedTable {
   uint32_t streamed_since_oid = 0;
   uint64_t estimated_rows = 0;
   uint32_t joined_oid = 0;  // That of its place in a publication, before which it was not streamed.
+  std::vector<uint32_t> attached{};  // The partitions that ATTACH has brought, in order.
 };
 
 struct Survey {
@@ -87,8 +88,8 @@ class Tables {
   // Whether the stream lacks a new table's rows until the next survey().
   virtual bool needs_surveys() const = 0;
   virtual Survey survey() = 0;
-  // The transactions that are writing to the table now.
-  virtual std::vector<uint32_t> writers(uint32_t table_oid) = 0;
+  // The open transactions on the table whose changes the stream may not bring from here on.
+  virtual std::vector<uint32_t> writers(const Copy& copy) = 0;
 
   // One chunk at a time is read in the background.
   virtual void request(ChunkRequest request) = 0;

@@ -6,6 +6,7 @@ namespace pgsluice {
 namespace {
 
 // Renaming or moving a table rewrites its row type, but not that type's dependency on it.
+// ATTACH PARTITION rewrites the catalog's row for each column, but not for a system column.
 // Unlogged and temporary tables never reach the stream, so they are not captured.
 constexpr std::string_view listing = R"(
 WITH lineage AS (
@@ -15,7 +16,10 @@ WITH lineage AS (
     c.relfilenode IN (0, c.oid) AND EXISTS (
       SELECT FROM pg_type t JOIN pg_depend d ON d.classid = 'pg_type'::regclass AND d.objid = t.oid
       WHERE t.oid = c.reltype AND d.deptype = 'i' AND t.xmin = d.xmin AND t.cmin = d.cmin
-        AND age(n.xmin) >= age(t.xmin)) AS untouched
+        AND age(n.xmin) >= age(t.xmin)) AS untouched,
+    c.relispartition AND NOT EXISTS (
+      SELECT FROM pg_attribute a JOIN pg_attribute s USING (attrelid) WHERE attrelid = c.oid
+        AND a.attnum > 0 AND s.attnum = -1 AND a.xmin = s.xmin AND a.cmin = s.cmin) AS attached
   FROM pg_class leaf
   CROSS JOIN LATERAL (SELECT leaf.oid AS relid, 1 AS depth UNION
                       SELECT relid::oid, depth FROM pg_partition_ancestors(leaf.oid)
@@ -25,15 +29,13 @@ WITH lineage AS (
     AND (n.nspname, c.relname) <> ('pgsluice', 'stored_options') AND {under}
 ), chosen AS (
   SELECT leaf, array_agg(name ORDER BY depth) AS names, bool_or({excluded}) AS excluded,
-    bool_and(untouched) AS untouched, bool_or(keyed) FILTER (WHERE depth = 1) AS keyed,
+    bool_and(untouched) AS untouched, bool_or(attached) AS attached,
+    bool_or(keyed) FILTER (WHERE depth = 1) AS keyed,
     (array_agg(oid ORDER BY depth DESC) FILTER (WHERE {included}))[1] AS topmost
   FROM lineage GROUP BY leaf
 )
 SELECT c.oid, n.nspname, c.relname, named.oid, named_n.nspname, named.relname, names, excluded,
-  keyed, c.relreplident = 'f' OR EXISTS (
-    SELECT FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indimmediate AND
-      CASE c.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END),
-  untouched,
+  keyed, {has_identity}, untouched, attached,
   CASE WHEN c.reltuples > 0 THEN c.reltuples::int8 ELSE pg_stat_get_live_tuples(c.oid) END
 FROM chosen JOIN pg_class c ON c.oid = leaf JOIN pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_class named ON named.oid = {named} JOIN pg_namespace named_n ON named_n.oid = named.relnamespace
@@ -51,11 +53,11 @@ std::vector<CapturedTable> captured_tables(Connection& connection, const TableFi
                 "FROM pg_inherits JOIN tree ON inhparent = tree.oid) TABLE tree)",
                 under_oid);
   std::vector<CapturedTable> tables;
-  for (const Connection::Row& row : connection.query(
-           fmt::format(listing, fmt::arg("under", under),
-                       fmt::arg("included", sql_matches(connection, "name", filter.include)),
-                       fmt::arg("excluded", sql_matches(connection, "name", filter.exclude)),
-                       fmt::arg("named", filter.root_names ? "topmost" : "leaf")))) {
+  for (const Connection::Row& row : connection.query(fmt::format(
+           listing, fmt::arg("under", under), fmt::arg("has_identity", sql_has_identity),
+           fmt::arg("included", sql_matches(connection, "name", filter.include)),
+           fmt::arg("excluded", sql_matches(connection, "name", filter.exclude)),
+           fmt::arg("named", filter.root_names ? "topmost" : "leaf")))) {
     tables.push_back({number_in<uint32_t>(row.at(0)),
                       {row.at(1), row.at(2)},
                       number_in<uint32_t>(row.at(3)),
@@ -65,7 +67,8 @@ std::vector<CapturedTable> captured_tables(Connection& connection, const TableFi
                       row.at(8) == "t",
                       row.at(9) == "t",
                       row.at(10) == "t",
-                      number_in<uint64_t>(row.at(11))});
+                      row.at(11) == "t",
+                      number_in<uint64_t>(row.at(12))});
   }
   return tables;
 }

@@ -22,6 +22,7 @@ struct CapturedTable {
   bool keyed = false;
   bool has_identity = false;  // The server logs what its updates and deletes change.
   bool untouched = false;     // Since its creation it has kept its name and storage.
+  bool attached = false;  // It, or an ancestor, was a table of its own before it was a partition.
   uint64_t estimated_rows = 0;
   uint32_t joined_oid = 0;  // Set by Protocol::carry; see IncludedTable.
 };
@@ -29,6 +30,11 @@ struct CapturedTable {
 // All of them, or those at or under one table. In the order of their OIDs.
 std::vector<CapturedTable> captured_tables(Connection& connection, const TableFilter& filter,
                                            uint32_t under_oid = 0);
+
+// SQL for `has_identity`, of the row c of pg_class.
+inline constexpr std::string_view sql_has_identity = R"((c.relreplident = 'f' OR EXISTS (
+  SELECT FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indimmediate AND
+    CASE c.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END)))";
 
 std::string sql_name(const Connection& connection, const TableName& name);
 

@@ -33,7 +33,7 @@ void send_copy_request(const Config& config, const std::string& table, const std
   Connection connection(parameters_of(config.db), config.db.timeout);
   const std::string& slot = config.slot.name;
   const Error nobody(ErrorKind::configuration,
-                     fmt::format(R"(no shipper on the slot "{}" has answered)", slot),
+                     fmt::format(R"(no running shipper on the slot "{}" has answered)", slot),
                      "It must be streaming from the primary, with the same database role.");
   if (connection
           .query("SELECT FROM pg_replication_slots WHERE slot_name = $1 AND active AND NOT "

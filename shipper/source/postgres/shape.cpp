@@ -31,7 +31,8 @@ LEFT JOIN pg_collation c ON c.oid = attcollation ORDER BY a.attnum)";
 // The key: the table's replica identity index, else that of the table it is sent as, else the
 // primary key of that table, else its own.
 constexpr const char* key_query = R"(
-SELECT attname, coalesce(' COLLATE ' || nullif(collation_oid, 0)::regcollation, ''), opcnamespace::regnamespace
+SELECT attname, coalesce(' COLLATE ' || nullif(collation_oid, 0)::regcollation, ''), opcnamespace::regnamespace,
+  attrelid || '.' || attnum
 FROM (SELECT i.* FROM pg_index i JOIN pg_class c ON c.oid = indrelid,
         LATERAL (SELECT indisreplident AND relreplident = 'i') AS x (chosen)
       WHERE indrelid IN ($1, $2) AND indisvalid AND (indisprimary OR chosen)
@@ -150,7 +151,7 @@ class Describer {
     for (const Row& row : connection_.query(
              key_query, {std::to_string(captured_.oid), std::to_string(captured_.named_oid)})) {
       key.push_back(row.at(0));
-      shape_.key_order.push_back({row.at(1), row.at(2)});
+      shape_.key_order.push_back({row.at(1), row.at(2), row.at(3)});
     }
     // The stream has the columns of a key that was the identity then, but not their order.
     if (!past_identity_.empty() &&

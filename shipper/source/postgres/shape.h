@@ -33,6 +33,7 @@ struct Shape {
   struct KeyOrder {
     std::string collate;  // A COLLATE clause, or nothing.
     std::string operator_schema;
+    std::string column_id{};  // Outlasts a change of the column's name.
   };
 
   struct HashPart {

@@ -31,14 +31,16 @@ ChunkReader::ChunkReader(const ConnectionParameters& server, Milliseconds timeou
 std::unique_ptr<Chunk> ChunkReader::read(const ChunkRequest& request) {
   if (request.continues) return read_on(request.max_rows);
   auto chunk = std::make_unique<CopiedChunk>();
+  bool has_locks = false;
   try {
     chunk->outcome = begin(request, *chunk);
+    has_locks = true;
     if (chunk->outcome == Outcome::read && chunk->keyed)
       chunk->outcome = read_by_key(request, *chunk);
   } catch (const ServerError& error) {
     // It is locked, or was renamed or dropped a moment ago, which the next attempt finds.
-    if (error.sqlstate() != "55P03" && error.sqlstate() != "42P01" && error.sqlstate() != "3F000")
-      throw;
+    const bool is_missing = error.sqlstate() == "42P01" || error.sqlstate() == "3F000";
+    if (error.sqlstate() != "55P03" && (has_locks || !is_missing)) throw;
     chunk->outcome = Outcome::blocked;
   }
   if (chunk->outcome == Outcome::read && !chunk->keyed) {
@@ -84,17 +86,20 @@ Outcome ChunkReader::begin(const ChunkRequest& request, Chunk& chunk) {
 Outcome ChunkReader::read_by_key(const ChunkRequest& request, CopiedChunk& chunk) {
   const Copy& copy = request.copy;
   if (!copy.keyed && copy.state == Copy::State::running) return Outcome::reorder;
-  std::erase_if(parts_,
-                [&](const CapturedTable& part) { return part.oid < copy.after.partition_oid; });
+  std::erase_if(parts_, [&](const CapturedTable& part) {
+    return part.oid < copy.after.partition_oid ||
+           (!copy.only.empty() &&
+            !std::binary_search(copy.only.begin(), copy.only.end(), part.oid));
+  });
   bool more = false;
   for (; chunk.size() == 0 && !parts_.empty(); parts_.pop_front()) {
     query_ = std::make_shared<CopyQuery>(connection_, filter_, parts_.front());
     for (const CopyCursor& cursor : {copy.after, copy.through.value_or(CopyCursor())}) {
-      if (cursor.partition_oid == query_->oid() && cursor.order != query_->order())
+      if (cursor.partition_oid == query_->oid() && !query_->can_follow(cursor))
         return Outcome::reorder;
     }
     if (const std::string& column = query_->table().excluded_key_column; !column.empty()) {
-      throw excluded_key_error(column);
+      throw excluded_key_error(column).within("cannot copy " + request.name.qualified());
     }
     // One row more than is sent tells whether the last one sent is the table's last.
     start_copy(query_->select_chunk(copy, request.max_rows + 1));

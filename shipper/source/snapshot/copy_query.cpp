@@ -3,11 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/bytes.h"
 #include "model/hints.h"
 
 namespace pgsluice {
+namespace {
+
+// The type, and those whose values it takes over in the same order.
+std::vector<std::string_view> types_within(std::string_view type) {
+  constexpr std::array<std::string_view, 4> numbers{"smallint", "integer", "bigint", "numeric"};
+  if (const auto* found = std::find(numbers.begin(), numbers.end(), type); found != numbers.end())
+    return {numbers.begin(), found + 1};
+  if (type == "text" || type == "character varying") return {"text", "character varying"};
+  return {type};
+}
+
+}  // namespace
 
 CopyQuery::CopyQuery(Connection& connection, const TableFilter& filter,
                      const CapturedTable& captured)
@@ -64,6 +77,24 @@ void CopyQuery::add_partition_hashes(Connection& connection) {
     shape_.partition_key.clear();
     shape_.table->hint_problem = "a type in the key has no hash function";
   }
+}
+
+std::string CopyQuery::order_term(size_t key_part, std::string_view type) const {
+  const Shape::KeyOrder& order = shape_.key_order[key_part];
+  return fmt::format("{} {}{};", order.column_id, type, order.collate);
+}
+
+bool CopyQuery::can_follow(const CopyCursor& cursor) const {
+  std::string_view rest = cursor.order;
+  for (size_t i = 0; i < key_.size(); ++i) {
+    const auto types = types_within(shape_.columns[table().key[i]].base_type);
+    const auto then = std::find_if(types.begin(), types.end(), [&](std::string_view type) {
+      return rest.starts_with(order_term(i, type));
+    });
+    if (then == types.end()) return false;
+    rest.remove_prefix(order_term(i, *then).size());
+  }
+  return rest.empty();
 }
 
 std::string CopyQuery::compare_key(const CopyCursor& cursor, std::string_view last_operator) const {
@@ -131,9 +162,11 @@ Row CopyQuery::row_of(std::span<const Value> fields, Buffer& scratch) const {
 }
 
 CopyCursor CopyQuery::cursor_of(std::span<const Value> fields) const {
-  CopyCursor cursor{oid_, order_, {}};
-  for (const Value& text : fields.subspan(table().columns.size(), key_.size()))
-    cursor.key.emplace_back(text.bytes);
+  CopyCursor cursor{oid_, {}, {}};
+  for (size_t i = 0; i < key_.size(); ++i) {
+    cursor.order += order_term(i, shape_.columns[table().key[i]].base_type);
+    cursor.key.emplace_back(fields[table().columns.size() + i].bytes);
+  }
   return cursor;
 }
 

@@ -20,7 +20,8 @@ class CopyQuery {
   const Table& table() const { return *shape_.table; }
   bool has_raw_text() const { return shape_.raw_text; }
   uint32_t oid() const { return oid_; }
-  const std::string& order() const { return order_; }
+  // Whether the key still has the order that it had at the cursor.
+  bool can_follow(const CopyCursor& cursor) const;
 
   // FROM and WHERE, for the rows that `copy` has yet to send.
   std::string remainder(const Copy& copy) const;
@@ -34,6 +35,7 @@ class CopyQuery {
 
  private:
   void add_partition_hashes(Connection& connection);
+  std::string order_term(size_t key_part, std::string_view type) const;
   std::string compare_key(const CopyCursor& cursor, std::string_view last_operator) const;
 
   const Connection& connection_;

@@ -56,51 +56,71 @@ std::optional<size_t> same_column(const Shape& today, const Column& column) {
   return found && today.table->columns[*found].type_name == column.type_name ? found : std::nullopt;
 }
 
-// Empty if the key's columns are no longer there.
-std::string condition_of(const Connection& connection, const Shape& today, const Change& change) {
+// Compares the key with the array k.key. Empty if its columns are no longer there.
+std::vector<std::string> key_tests(const Connection& connection, const Shape& today,
+                                   const Table& table) {
   std::vector<std::string> tests;
-  for (const size_t index : change.table->key) {
-    const Column& column = change.table->columns[index];
+  for (const size_t index : table.key) {
+    const Column& column = table.columns[index];
     const auto found = same_column(today, column);
     if (!found) return {};
     const auto& key = today.table->key;
     const auto rank = static_cast<size_t>(std::find(key.begin(), key.end(), *found) - key.begin());
     const Shape::KeyOrder order =
         rank < key.size() ? today.key_order[rank] : Shape::KeyOrder{"", "pg_catalog"};
-    tests.push_back(fmt::format("{0}::{1}{2} OPERATOR({3}.=) {4}{5}::{1}",
+    tests.push_back(fmt::format("{0}::{1}{2} OPERATOR({3}.=) k.key[{4}]{5}::{1}",
                                 connection.identifier(column.name), today.columns[*found].base_type,
-                                order.collate, order.operator_schema,
-                                connection.literal(input_text(column, change.after->values[index])),
+                                order.collate, order.operator_schema, tests.size() + 1,
                                 column.type == Type::money ? "::numeric" : ""));
   }
-  return fmt::to_string(fmt::join(tests, " AND "));
+  return tests;
 }
 
-void read_from(Connection& connection, const TableFilter& filter, const CapturedTable& part,
-               const std::string& from, std::span<const Change* const> changes, Refills& refills) {
-  const Shape today = describe(connection, filter, part);
-  const Table& table = *changes.front()->table;
-  std::vector<std::string> selects;
-  for (size_t i = 0; i < changes.size(); ++i) {
-    const std::string condition = condition_of(connection, today, *changes[i]);
-    for (size_t column = 0; column < table.columns.size() && !condition.empty(); ++column) {
-      const auto found = same_column(today, table.columns[column]);
-      if (changes[i]->after->values[column].state != Value::State::unchanged || !found) continue;
-      const std::string value = sql_value(connection, today, *found);
-      // Each branch must have one type, and bytea is the only binary one that is stored out of
-      // line.
-      selects.push_back(
-          fmt::format("SELECT {}, {}, {} FROM {} WHERE {}", i, column,
-                      table.columns[column].type == Type::bytea ? value + "::bytea"
-                                                                : "textsend(concat(" + value + "))",
-                      from, fmt::format("{} AND num_nulls({}) = 0", condition, value)));
+// A row of VALUES for each change: its number, and its key as text.
+std::vector<std::string> keys_of(const Connection& connection,
+                                 std::span<const Change* const> changes) {
+  std::vector<std::string> rows;
+  for (const Change* change : changes) {
+    std::vector<std::string> key;
+    for (const size_t column : change->table->key) {
+      key.push_back(connection.literal(
+          input_text(change->table->columns[column], change->after->values[column])));
     }
+    rows.push_back(fmt::format("({}, ARRAY[{}])", rows.size(), fmt::join(key, ", ")));
   }
-  if (selects.empty()) return;
-  for (Connection::Row& row :
-       connection.query_binary(fmt::to_string(fmt::join(selects, " UNION ALL ")))) {
-    refills.values.at(read_big_endian<uint32_t>(row.at(0)))
-        .at(read_big_endian<uint32_t>(row.at(1))) = std::move(row.at(2));
+  return rows;
+}
+
+void read_from(Connection& connection, const Shape& today, const std::string& from,
+               std::span<const Change* const> changes, Refills& refills) {
+  const Table& table = *changes.front()->table;
+  std::vector<size_t> columns;
+  std::vector<std::string> fields;
+  for (size_t column = 0; column < table.columns.size(); ++column) {
+    std::vector<size_t> lacking;
+    for (size_t i = 0; i < changes.size(); ++i) {
+      if (changes[i]->after->values[column].state == Value::State::unchanged) lacking.push_back(i);
+    }
+    const auto found = same_column(today, table.columns[column]);
+    if (lacking.empty() || !found) continue;
+    columns.push_back(column);
+    // Whether there is a value, since NULL and an empty one would look alike, and the value.
+    fields.push_back(
+        fmt::format("k.n IN ({0}) AND num_nulls({1}) = 0, CASE WHEN k.n IN ({0}) THEN {2} END",
+                    fmt::join(lacking, ", "), connection.identifier(table.columns[column].name),
+                    sql_value(connection, today, *found)));
+  }
+  const std::vector<std::string> tests = key_tests(connection, today, table);
+  if (columns.empty() || tests.empty()) return;
+  for (Connection::Row& row : connection.query_binary(
+           fmt::format("SELECT k.n, found.* FROM (VALUES {}) k (n, key), "
+                       "LATERAL (SELECT {} FROM {} t WHERE {}) found",
+                       fmt::join(keys_of(connection, changes), ", "), fmt::join(fields, ", "), from,
+                       fmt::join(tests, " AND ")))) {
+    auto& values = refills.values.at(read_big_endian<uint32_t>(row.at(0)));
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (row.at(2 * i + 1) == "\1") values[columns[i]] = std::move(row.at(2 * i + 2));
+    }
   }
 }
 
@@ -122,10 +142,16 @@ Refills read_unchanged_values(Connection& connection, const TableFilter& filter,
   if (part == parts.end()) return refills;
   // With pgoutput, a change does not say which partition it is in.
   const bool any_partition = table.partition.empty() && part->oid != table.oid;
-  read_from(connection, filter, *part,
-            any_partition ? sql_name(connection, part->name)
-                          : "ONLY " + sql_name(connection, part->own_name),
-            changes, refills);
+  try {
+    read_from(connection, describe(connection, filter, *part),
+              any_partition ? sql_name(connection, part->name)
+                            : "ONLY " + sql_name(connection, part->own_name),
+              changes, refills);
+  } catch (const ServerError& error) {
+    // The table or a column went while the read waited for its lock, which the next attempt finds.
+    if (error.sqlstate() != "42P01" && error.sqlstate() != "42703") throw;
+    throw Error(ErrorKind::transient, error.what());
+  }
   read_visibility(connection, refills.wal_end);
   return refills;
 }

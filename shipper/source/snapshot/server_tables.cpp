@@ -14,6 +14,7 @@ namespace pgsluice {
 namespace {
 
 // A transaction keeps these locks until others can see it, even while it waits for a standby.
+// One that is idle has yet to commit, so the stream will bring it, unless $2 says otherwise.
 constexpr const char* writers_query = R"(
 WITH RECURSIVE tree (oid) AS (SELECT $1::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid),
 locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted)
@@ -21,7 +22,9 @@ SELECT transactionid FROM locks WHERE mode = 'ExclusiveLock' AND transactionid I
   AND NOT pg_is_in_recovery() AND virtualtransaction IN (
     SELECT virtualtransaction FROM locks WHERE mode IN ('RowExclusiveLock', 'AccessExclusiveLock')
       AND relation IN (TABLE tree)
-      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())))";
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
+  AND ($2 OR NOT EXISTS (
+    SELECT FROM pg_stat_activity WHERE pid = locks.pid AND state = 'idle in transaction')))";
 
 // Names the table, and the fix if it is one of rights.
 template <class Read>
@@ -77,16 +80,21 @@ class ServerTables final : public Tables {
               .first->second;
       table.keyed &= part.keyed;
       table.estimated_rows += part.estimated_rows;
-      const bool streamed = part.untouched && protocol_.streams_new_tables();
+      const bool attached = part.attached && part.oid != part.named_oid;
+      if (attached) table.attached.push_back(part.oid);
+      const bool streamed = part.untouched && !attached && protocol_.streams_new_tables();
       table.streamed_since_oid = std::min(table.streamed_since_oid, streamed ? part.oid : 0);
     }
     for (auto& [oid, table] : tables) survey.tables.push_back(std::move(table));
     return survey;
   }
 
-  std::vector<uint32_t> writers(uint32_t table_oid) override {
+  std::vector<uint32_t> writers(const Copy& copy) override {
+    // A transaction may have written to the table before it was published.
+    const bool all = !protocol_.streams_new_tables() && copy.state == Copy::State::pending;
     std::vector<uint32_t> xids;
-    for (const auto& row : sql_.get().query(writers_query, {std::to_string(table_oid)})) {
+    for (const auto& row :
+         sql_.get().query(writers_query, {std::to_string(copy.table_oid), fmt::to_string(all)})) {
       xids.push_back(number_in<uint32_t>(row.at(0)));
     }
     return xids;

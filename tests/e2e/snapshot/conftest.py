@@ -12,7 +12,7 @@ def way(request):
 
 
 @pytest.fixture
-def copier(way, sandbox, name, db, kafka, redis):
+def copier(way, name, db, kafka, redis, sandbox):
     """Not yet started."""
     plugin, mode = way.split("-")
     return CopyingPipeline(sandbox, name, db, kafka, redis if mode == "redis" else None, plugin)

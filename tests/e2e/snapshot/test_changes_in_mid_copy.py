@@ -57,6 +57,7 @@ def test_key_change_that_leaves_nothing_to_copy_keeps_its_out_of_line_value(copi
     copier.assert_mirrors()
 
 
+@the_other_source_and_mode
 def test_transaction_that_is_open_throughout_the_copy_arrives_after_it(copier, db):
     copier.start_paced()
     copier.stop()

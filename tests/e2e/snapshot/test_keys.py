@@ -7,6 +7,7 @@ import pytest
 from e2e.snapshot.ways import both_sources_and_modes, every_way
 from rig.copying_pipeline import PACED_ROWS
 from rig.pgbench import Pgbench
+from rig.shipper import ExitCode
 from rig.waiting import wait_until
 
 # For each table, its definition and one row as expressions over g.
@@ -61,13 +62,14 @@ def test_text_key_under_a_collation_survives_changes_and_a_kill(copier, db, coll
     copier.assert_mirrors()
 
 
-def test_key_that_is_excluded_from_the_records_still_loses_no_row(copier, db):
-    db.sql("""CREATE TABLE t (id int PRIMARY KEY, v int); ALTER TABLE t REPLICA IDENTITY FULL;
-              INSERT INTO t SELECT g, g % 2 FROM generate_series(1, 10) g""")
-    copier.copy({"tables.exclude_columns": ["public.t.id"], "snapshot.max_chunk_rows": 3})
+def test_key_that_is_excluded_is_refused_as_it_is_in_the_stream(copier, db):
+    db.sql("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 0), (2, 0)")
+    copier.configure({"tables.exclude_columns": ["public.t.id"]})
 
-    assert sorted(copier.rows("t"), key=str) == [{"v": 0}] * 5 + [{"v": 1}] * 5
-    assert len({record.headers["pgsluice.id"] for record in copier.records("t")}) == 10
+    assert copier.shipper.run_to_end("run") == ExitCode.CONFIGURATION, copier.shipper.log()
+    assert "public.t" in copier.shipper.error()
+    assert "column id is part of the key" in copier.shipper.error()
+    assert copier.records("t") == []
 
 
 @both_sources_and_modes

@@ -35,13 +35,16 @@ def test_no_lock_or_snapshot_is_held_between_chunks(copier, db):
 
 
 @both_sources_and_modes
-def test_stream_goes_on_while_the_copy_waits_for_a_lock(copier, db):
+def test_stream_goes_on_while_the_copy_waits_for_a_lock(copier, db, postgres):
     db.sql("CREATE SCHEMA busy; CREATE TABLE busy.z (id int PRIMARY KEY)")
     copier.start_paced(settings={"tables.include": ["public.t", "busy.z"]})
     with db.connect() as holder, holder.transaction():
+        logged = len(postgres.log())
         holder.execute("LOCK t")
-        waiting = "SELECT 1 FROM pg_locks WHERE relation = 't'::regclass AND NOT granted"
-        copier.shipper.wait_for(lambda: db.sql(waiting), "the copy to meet the lock")
+        # The copy does not queue for the lock, but gives up and tries again.
+        copier.shipper.wait_for(
+            lambda: postgres.log()[logged:].count("lock timeout") > 15, "the copy to meet the lock"
+        )
         copier.ship("INSERT INTO busy.z VALUES (1)", timeout_s=8)
         assert copier.records("z", "busy")
         copier.stop()

@@ -89,6 +89,16 @@ def test_condition_that_fails_on_a_later_row_does_not_stop_the_stream(copier):
     assert "copied public.t" not in copier.shipper.log()
 
 
+def test_condition_on_a_table_that_is_dropped_ends_the_copy(copier, db):
+    db.sql("CREATE SCHEMA lists; CREATE TABLE lists.wanted AS SELECT id FROM t")
+    copier.start({"snapshot.mode": "never", "snapshot.max_rows_per_second": 20})
+    assert copier.request("public.t", "--where", "id IN (TABLE lists.wanted)").wait() == 0
+    db.sql("DROP TABLE lists.wanted")
+    copier.await_log("giving up the copy")
+
+    assert "lists.wanted" in copier.shipper.warnings()[0]
+
+
 def test_table_that_is_being_copied_is_refused(copier):
     copier.start_paced(settings={"snapshot.max_rows_per_second": 10})
 
@@ -107,6 +117,7 @@ def test_request_without_a_running_shipper_fails_and_is_not_kept(copier):
     assert copier.outline("t") == [("c", {"id": 1})]
 
 
+@pytest.mark.slow
 def test_request_of_another_role_is_not_obeyed(copier, db):
     other = f"{copier.name}_other"
     db.sql(f"CREATE ROLE {other} LOGIN REPLICATION; GRANT SELECT ON t TO {other}")

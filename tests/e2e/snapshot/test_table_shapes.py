@@ -2,7 +2,7 @@
 
 import pytest
 
-from e2e.snapshot.ways import both_sources_and_modes
+from e2e.snapshot.ways import both_sources_and_modes, plugin_only
 from rig.copying_pipeline import PACED_ROWS
 
 PARTITIONED = f"""
@@ -30,6 +30,48 @@ def test_partitioned_table_is_copied_under_its_root_while_rows_move(copier, db):
     assert topics == {copier.topic("t")}
 
 
+@both_sources_and_modes
+def test_partition_that_is_attached_is_copied_alone_and_one_that_is_created_is_not(copier, db):
+    db.sql(f"{PARTITIONED}; CREATE SCHEMA staging")
+    db.sql("CREATE TABLE staging.t2 (LIKE t); INSERT INTO staging.t2 VALUES (1, 2, 0), (2, 2, 0)")
+    copier.copy()
+    db.sql("""CREATE TABLE t3 PARTITION OF t FOR VALUES IN (3); INSERT INTO t VALUES (1, 3, 1);
+              ALTER TABLE t ATTACH PARTITION staging.t2 FOR VALUES IN (2)""")
+    copier.await_copy("t", 2)
+    copier.stop()
+    db.sql("""CREATE TABLE staging.t4 (LIKE t); INSERT INTO staging.t4 VALUES (1, 4, 0);
+              ALTER TABLE t ATTACH PARTITION staging.t4 FOR VALUES IN (4)""")
+    copier.copy()
+
+    assert copier.assert_mirrors().ops == {"r": PACED_ROWS + 3, "c": 1}
+
+
+def test_partition_that_is_attached_behind_a_running_copy_is_copied_after_it(copier, db):
+    db.sql("CREATE SCHEMA staging; CREATE TABLE staging.t2 (id int, zone int, version int)")
+    db.sql("ALTER TABLE staging.t2 ADD PRIMARY KEY (id, zone)")
+    db.sql(f"{PARTITIONED}; INSERT INTO staging.t2 VALUES (1, 2, 0)")
+    copier.start_paced()
+    db.sql("ALTER TABLE t ATTACH PARTITION staging.t2 FOR VALUES IN (2)")
+    copier.assert_mid_copy()
+    copier.await_copy("t", 2)
+
+    assert copier.assert_mirrors().ops == {"r": PACED_ROWS + 1}
+
+
+def test_partition_that_is_attached_to_a_keyless_table_is_reported(copier, db):
+    db.sql("""
+        CREATE TABLE k (a int) PARTITION BY LIST (a); CREATE TABLE k1 PARTITION OF k DEFAULT;
+        CREATE SCHEMA staging; CREATE TABLE staging.k2 AS SELECT 2 AS a;
+        ALTER TABLE k1 REPLICA IDENTITY FULL; ALTER TABLE staging.k2 REPLICA IDENTITY FULL""")
+    copier.copy()
+    db.sql("ALTER TABLE k ATTACH PARTITION staging.k2 FOR VALUES IN (2)")
+    copier.await_log("run pgsluice snapshot public.k")
+    copier.copy_again("k")
+
+    copier.assert_mirrors("k")
+    assert len(copier.shipper.warnings()) == 1
+
+
 def test_rows_of_an_inheriting_table_are_copied_under_its_own_name_only(copier, db):
     db.sql("""
         CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1);
@@ -41,6 +83,7 @@ def test_rows_of_an_inheriting_table_are_copied_under_its_own_name_only(copier, 
     assert copier.rows("child") == [{"id": 2, "v": 2}]
 
 
+@plugin_only
 def test_generated_dropped_and_defaulted_columns_are_copied_as_they_are_streamed(copier, db):
     db.sql("""
         CREATE TABLE t (id int PRIMARY KEY, gone int, dbl int GENERATED ALWAYS AS (id * 2) STORED);

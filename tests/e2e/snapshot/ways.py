@@ -19,3 +19,4 @@ def _quick_in(*quick):
 every_way = _quick_in(*WAYS)
 both_sources_and_modes = _quick_in("pgsluice-redis", "pgoutput-transactions")
 the_other_source_and_mode = _quick_in("pgoutput-transactions")
+plugin_only = pytest.mark.parametrize("way", ways("pgsluice-redis")[:2], indirect=True)
