@@ -47,7 +47,7 @@ class ServerSource final : public Source {
     if (config_.slot.plugin != Plugin::automatic) {
       create_slot_with(config_.slot.plugin);
     } else if (const auto refusal = create_slot_with(Plugin::pgsluice)) {
-      log::info("using the plugin pgoutput, since pgsluice is not available: {}", *refusal);
+      log::info("using the plugin pgoutput, since pgsluice is {}", *refusal);
       create_slot_with(Plugin::pgoutput);
     } else {
       log::info("using the plugin pgsluice, since the server has it and allows it");
@@ -138,7 +138,8 @@ class ServerSource final : public Source {
     } catch (const ServerError& error) {
       const bool has_other = config_.slot.plugin == Plugin::automatic && plugin != Plugin::pgoutput;
       if (!has_other || !is_unavailable(error)) throw explained(error);
-      return error.what();
+      return fmt::format("{}: {}", error.sqlstate() == "58P01" ? "not installed" : "not allowed",
+                         error.what());
     }
     created_ = true;
     return std::nullopt;

@@ -15,6 +15,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t batch_bytes = size_t{64} << 10U;
+constexpr Milliseconds watch_interval = 1s;
+// With very many tables, watching them takes at most this share of the time.
+constexpr int watch_share = 100;
 
 class PgoutputProtocol final : public Protocol {
  public:
@@ -43,6 +46,7 @@ class PgoutputProtocol final : public Protocol {
 
   const Batch* read(ReplicationStream& stream, Milliseconds wait) override {
     if (failure_) std::rethrow_exception(failure_);
+    watch_publication();
     // The server sends each row by itself, and waking a reader for each doubles its work.
     if (behind_ && wait > 0ms) std::this_thread::sleep_for(1ms);
     auto message = stream.read(wait);
@@ -71,10 +75,23 @@ class PgoutputProtocol final : public Protocol {
   void carry(std::vector<CapturedTable>& tables) override { publication_.carry(tables); }
 
  private:
+  void watch_publication() {
+    const Instant began = std::chrono::steady_clock::now();
+    if (began < watch_at_) return;
+    try {
+      publication_.watch_identities();
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::transient) throw;
+    }
+    const Instant now = std::chrono::steady_clock::now();
+    watch_at_ = now + std::max<Instant::duration>(watch_interval, (now - began) * watch_share);
+  }
+
   const Config& config_;
   TableFilter filter_;
   Publication publication_;
   MessageReader reader_;
+  Instant watch_at_;
   bool behind_ = true;
   std::exception_ptr failure_;
 };

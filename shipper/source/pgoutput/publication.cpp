@@ -12,14 +12,23 @@ namespace {
 
 constexpr std::string_view our_comment = "Kept in step with [tables] by pgsluice";
 
-constexpr const char* members_query = R"(
-SELECT c.oid, c.oid::regclass, coalesce(r.oid, 0),
-  to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL
-FROM pg_publication p CROSS JOIN LATERAL (
-  SELECT relid FROM pg_get_publication_tables(pubname::text)
-  UNION SELECT prrelid FROM pg_publication_rel WHERE prpubid = p.oid AND pubviaroot) t
-JOIN pg_class c ON c.oid = relid LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = c.oid
-WHERE pubname = $1)";
+constexpr int first_version_with_published_schemas = 150000;
+
+// The tables that changes are sent as, and with $2 every table that is listed. The server's own
+// function for this locks each table, so one that is being rewritten would hold up the stream.
+constexpr std::string_view members_query = R"(
+WITH p AS (SELECT * FROM pg_publication WHERE pubname = $1),
+tables AS (SELECT * FROM pg_class WHERE relkind IN ('r', 'p') AND oid >= 16384),
+listed AS (
+  SELECT c.oid, r.oid AS joined, to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL AS whole
+  FROM p CROSS JOIN tables c LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = c.oid
+  WHERE puballtables OR r.oid IS NOT NULL OR {in_published_schema})
+SELECT c.oid, c.oid::regclass, coalesce(joined, 0), whole IS NOT FALSE
+FROM p, tables c LEFT JOIN listed own ON own.oid = c.oid, LATERAL (
+  SELECT bool_or(relid::oid IN (SELECT oid FROM listed)) IS TRUE
+  FROM pg_partition_ancestors(c.oid) WHERE relid::oid <> c.oid) ancestor (is_listed)
+WHERE CASE WHEN pubviaroot THEN own.oid IS NOT NULL AND ($2 OR NOT is_listed)
+           ELSE relkind = 'r' AND (own.oid IS NOT NULL OR is_listed) END)";
 
 Error refusal(const std::string& message, const std::string& hint) {
   return {ErrorKind::configuration, message, hint};
@@ -89,17 +98,21 @@ void Publication::bring_in_step(std::vector<CapturedTable>& tables, bool strict)
   for (const auto& [oid, parts] : wanted) {
     const auto member = present.find(oid);
     const bool is_member = member != present.end();
-    std::optional<Error> problem = identity_problem(parts);
-    if (!problem && (strict || !is_member))
-      problem = problem_of(parts, is_member ? &member->second : nullptr, generated.contains(oid));
-    if (problem && strict) throw Error(*problem);
-    if (problem && !reported_.contains(problem->what())) {
-      log::write(log::Level::warning,
-                 problem->within(is_member ? "the application's updates and deletes now fail"
-                                           : "a table is left out of the stream"));
+    std::vector<Error> problems;
+    for (const CapturedTable* part : parts) {
+      if (!part->has_identity) problems.push_back(no_identity(part->own_name));
     }
-    if (problem) reported.emplace(problem->what());
-    if (!problem && !is_member)
+    if (problems.empty() && (strict || !is_member)) {
+      if (auto problem =
+              problem_of(parts, is_member ? &member->second : nullptr, generated.contains(oid)))
+        problems.push_back(std::move(*problem));
+    }
+    for (const Error& problem : problems) {
+      if (strict) throw Error(problem);
+      report(problem, is_member);
+      reported.emplace(problem.what());
+    }
+    if (problems.empty() && !is_member)
       additions.push_back("ONLY " + sql_name(sql_.get(), parts.front()->name));
   }
   reported_ = std::move(reported);
@@ -117,7 +130,28 @@ void Publication::bring_in_step(std::vector<CapturedTable>& tables, bool strict)
   if (!additions.empty()) present = members();
   std::erase_if(tables,
                 [&](const CapturedTable& table) { return !present.contains(table.named_oid); });
-  for (CapturedTable& table : tables) table.joined_oid = present.at(table.named_oid).joined_oid;
+  published_.clear();
+  for (CapturedTable& table : tables) {
+    table.joined_oid = present.at(table.named_oid).joined_oid;
+    published_.push_back(table.oid);
+  }
+}
+
+void Publication::watch_identities() {
+  for (const Connection::Row& row : sql_.get().query(
+           fmt::format("SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = "
+                       "relnamespace WHERE c.oid = ANY ($1) AND NOT {}",
+                       sql_has_identity),
+           {fmt::format("{{{}}}", fmt::join(published_, ","))})) {
+    report(no_identity({row.at(0), row.at(1)}), true);
+  }
+}
+
+void Publication::report(const Error& problem, bool is_member) {
+  if (!reported_.emplace(problem.what()).second) return;
+  log::write(log::Level::warning,
+             problem.within(is_member ? "the application's updates and deletes now fail"
+                                      : "a table is left out of the stream"));
 }
 
 Publication::Plan Publication::plan(const std::vector<CapturedTable>& tables, bool slot_exists) {
@@ -131,7 +165,7 @@ Publication::Plan Publication::plan(const std::vector<CapturedTable>& tables, bo
   for (const auto& [oid, parts] : wanted_of(tables)) {
     const Member* member = present.contains(oid) ? &present.at(oid) : nullptr;
     for (const CapturedTable* part : parts) {
-      if (auto problem = identity_problem({part})) plan.problems.push_back(*problem);
+      if (!part->has_identity) plan.problems.push_back(no_identity(part->own_name));
     }
     if (auto problem = problem_of(parts, member, generated.contains(oid)))
       plan.problems.push_back(*problem);
@@ -163,7 +197,13 @@ std::string Publication::addition_sql(const Names& additions, bool is_new) const
 
 std::map<uint32_t, Publication::Member> Publication::members() {
   std::map<uint32_t, Member> members;
-  for (const Connection::Row& row : sql_.get().query(members_query, {name_})) {
+  const std::string_view in_published_schema =
+      PQserverVersion(sql_.get().get()) >= first_version_with_published_schemas
+          ? "relnamespace IN (SELECT pnnspid FROM pg_publication_namespace WHERE pnpubid = p.oid)"
+          : "false";
+  for (const Connection::Row& row : sql_.get().query(
+           fmt::format(members_query, fmt::arg("in_published_schema", in_published_schema)),
+           {name_, fmt::to_string(ours_)})) {
     members[number_in<uint32_t>(row.at(0))] = {row.at(1), number_in<uint32_t>(row.at(2)),
                                                row.at(3) == "t"};
   }
@@ -179,17 +219,13 @@ std::set<uint32_t> Publication::tables_with_generated_columns() {
   return tables;
 }
 
-std::optional<Error> Publication::identity_problem(const Parts& parts) {
-  for (const CapturedTable* part : parts) {
-    if (part->has_identity) continue;
-    return refusal(
-        fmt::format("the table {} has no replica identity, which a published table needs",
-                    part->own_name.qualified()),
-        fmt::format("Run ALTER TABLE {} REPLICA IDENTITY FULL; or give it a primary key that is "
-                    "not deferrable, or exclude it.",
-                    sql_name(sql_.get(), part->own_name)));
-  }
-  return std::nullopt;
+Error Publication::no_identity(const TableName& table) {
+  return refusal(
+      fmt::format("the table {} has no replica identity, which a published table needs",
+                  table.qualified()),
+      fmt::format("Run ALTER TABLE {} REPLICA IDENTITY FULL; or give it a primary key that is "
+                  "not deferrable, or exclude it.",
+                  sql_name(sql_.get(), table)));
 }
 
 std::optional<Error> Publication::problem_of(const Parts& parts, const Member* member,
@@ -228,8 +264,8 @@ std::optional<Error> Publication::problem_of(const Parts& parts, const Member* m
     return std::nullopt;
   return refusal(
       fmt::format("the table {} can have no partition hint: {}", table, shape.table->hint_problem),
-      "Check hash-columns in [slot.options], use another kafka.partitioner, or install the "
-      "pgsluice plugin.");
+      "Check hash-columns in [slot.options], use a kafka.partitioner other than pg_partition, or "
+      "install the pgsluice plugin.");
 }
 
 void Publication::alter(const std::string& sql) {

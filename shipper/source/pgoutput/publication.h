@@ -24,6 +24,8 @@ class Publication {
   void prepare(bool slot_exists);
   // As Protocol::carry. What it cannot carry is logged.
   void carry(std::vector<CapturedTable>& tables);
+  // Logs each published table that has lost its replica identity. It is much cheaper than carry().
+  void watch_identities();
 
   // What prepare() would do, without doing it.
   struct Plan {
@@ -53,7 +55,8 @@ class Publication {
   Error missing() const;
   bool exists();
   std::map<uint32_t, Member> members();
-  std::optional<Error> identity_problem(const Parts& parts);
+  Error no_identity(const TableName& table);
+  void report(const Error& problem, bool is_member);
   std::optional<Error> problem_of(const Parts& parts, const Member* member, bool generated);
   std::set<uint32_t> tables_with_generated_columns();
   void alter(const std::string& sql);
@@ -65,6 +68,7 @@ class Publication {
   std::string sql_name_;
   bool ours_ = false;
   bool publishes_all_ = true;
+  std::vector<uint32_t> published_;  // Tables and partitions that hold rows.
   std::set<std::string> reported_;
 };
 

@@ -11,6 +11,13 @@
 namespace pgsluice {
 namespace {
 
+// Whether a name is included, and whether every partition logs whole rows. pg_partition_tree would
+// wait for locks.
+constexpr std::string_view naming_query = R"(
+WITH RECURSIVE tree (oid) AS (SELECT $2::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
+SELECT {} AND NOT {}, ARRAY[$1::text], (SELECT bool_and(relreplident = 'f') FROM tree JOIN pg_class USING (oid)
+  WHERE relispartition AND relkind = 'r' AND oid <> $2::oid))";
+
 bool is_plain_text(const Shape::Facts& column) {
   return column.base_type == "text" || column.base_type == "character varying" ||
          column.base_type == "bpchar";
@@ -77,11 +84,7 @@ Relation describe_relation(Connection& connection, const TableFilter& filter,
   // Filters go by the name that the table had then.
   const Connection::Row named =
       connection
-          .query(fmt::format("SELECT {} AND NOT {}, ARRAY[$1::text], (SELECT bool_and(relreplident "
-                             "= 'f') FROM "
-                             "pg_partition_tree($2::oid) JOIN pg_class ON oid = relid WHERE isleaf "
-                             "AND level > 0)",
-                             sql_matches(connection, "$1", filter.include),
+          .query(fmt::format(naming_query, sql_matches(connection, "$1", filter.include),
                              sql_matches(connection, "$1", filter.exclude)),
                  {message.name.qualified(), std::to_string(message.oid)})
           .at(0);

@@ -92,8 +92,8 @@ std::optional<Slot> find_slot(Connection& connection, const SlotConfig& config, 
         fmt::format(R"(the slot "{}" has the plugin "{}" and the database "{}", where the )"
                     R"(shipper needs "{}" and "{}")",
                     name, row.at(0), row.at(1), wanted, row.at(2)),
-        "Slot names are shared by the whole server: choose another slot.name. To take this slot "
-        "over, also run pgsluice adopt --copy-slot.");
+        "Check slot.plugin. Slot names are shared by the whole server: for another stream, choose "
+        "another slot.name. To take this slot over, also run pgsluice adopt --copy-slot.");
   }
   // A slot that is still being created has no position.
   return Slot{parse_lsn(row.at(3)).value_or(0), row.at(4) == "t", row.at(5) == "t"};
@@ -122,7 +122,10 @@ bool is_unavailable(const ServerError& error) {
 Error explained(const ServerError& error) {
   const std::string_view code = error.sqlstate();
   std::string_view hint = error.hint();
-  if (code == "58P01") {
+  if (code == "58P01" &&
+      std::string_view(error.what()).find("pgoutput") != std::string_view::npos) {
+    hint = "pgoutput is part of PostgreSQL. Check the server's dynamic_library_path.";
+  } else if (code == "58P01") {
     hint = "Install the pgsluice extension on the server, for its version of PostgreSQL.";
   } else if (code == "42501") {
     hint =

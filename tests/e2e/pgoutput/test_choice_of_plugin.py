@@ -2,6 +2,8 @@
 
 import pytest
 
+from rig import paths
+from rig.installation import Installation
 from rig.pipeline import Pipeline
 from rig.shipper import ExitCode
 
@@ -25,20 +27,17 @@ def test_our_plugin_is_taken_where_it_is_installed_and_needs_no_publication(pipe
     assert db.sql("SELECT * FROM pg_publication") == []
 
 
-@pytest.mark.parametrize(
-    ("setting", "value", "reason"),
-    [
-        ("dynamic_library_path", "/nonexistent", "install"),
-        ("output_plugin_libraries", "pgoutput", "output_plugin_libraries"),
-    ],
-    ids=["not installed", "not allowed"],
-)
+@pytest.mark.parametrize("reason", ["not installed", "not allowed"])
 def test_pgoutput_is_taken_where_our_plugin_cannot_be(
-    sandbox, name, kafka, redis, postgres, setting, value, reason
+    sandbox, name, kafka, redis, postgres, reason
 ):
-    if setting == "output_plugin_libraries" and not postgres.installation.has_plugin_allow_list:
+    if reason == "not installed":
+        bare = Installation(sandbox.directory / "bare", paths.PG_CONFIG, None)
+        server = sandbox.postgres({}, bare)
+    elif postgres.installation.has_plugin_allow_list:
+        server = sandbox.postgres({"output_plugin_libraries": "pgoutput"}, postgres.installation)
+    else:
         pytest.skip("this PostgreSQL has no output_plugin_libraries")
-    server = sandbox.postgres({setting: value}, postgres.installation)
     with server.database() as db:
         db.sql("CREATE TABLE t (id bigint PRIMARY KEY, v text)")
         assert_streams_from(Pipeline(sandbox, name, db, kafka, redis), "pgoutput", reason)

@@ -50,6 +50,7 @@ def test_own_publication_follows_tables_that_come_and_go(pipeline, db):
     pipeline.start({"tables.include": ["public.t*"]})
     db.sql("CREATE TABLE t2 (id int PRIMARY KEY); ALTER TABLE t RENAME TO old")
     await_published(pipeline, ["t2"])
+    pipeline.await_copy("t2")
     pipeline.ship("INSERT INTO old VALUES (1); INSERT INTO t2 VALUES (2)")
 
     assert (pipeline.rows("old"), pipeline.rows("t2")) == ([], [{"id": 2}])
@@ -59,9 +60,10 @@ def test_publication_may_start_empty_and_have_an_awkward_name(pipeline, db):
     publication = """It's "ours", all"""
     pipeline.start({"slot.publication": publication, "tables.include": ["public.later"]})
     db.sql("CREATE TABLE later (id int PRIMARY KEY)")
-    pipeline.shipper.wait_for(lambda: published(db, publication), "the table to be published")
+    pipeline.await_copy("later")
     pipeline.ship("INSERT INTO later VALUES (1)")
 
+    assert published(db, publication) == ["later"]
     assert pipeline.rows("later") == [{"id": 1}]
 
 
@@ -84,15 +86,46 @@ def test_excluding_a_column_leaves_the_applications_updates_working(pipeline, db
 
 
 def test_dbas_publication_is_used_as_it_is_and_filtered_in_the_shipper(pipeline, db):
-    db.sql("""CREATE TABLE u (id int PRIMARY KEY); CREATE TABLE unpublished (id int PRIMARY KEY);
-              CREATE PUBLICATION theirs FOR TABLE t, u""")
+    db.sql("CREATE TABLE u (id int PRIMARY KEY); CREATE PUBLICATION theirs FOR TABLE t, u")
     pipeline.start({"slot.publication": "theirs", "tables.exclude": ["public.u"]})
     pipeline.ship("INSERT INTO u VALUES (1); INSERT INTO t VALUES (2, 'a')")
 
     assert (pipeline.rows("t"), pipeline.rows("u")) == ([{"id": 2, "v": "a"}], [])
     assert db.sql("SELECT pubname FROM pg_publication") == [("theirs",)]
+
+    db.sql("CREATE TABLE unpublished (id int PRIMARY KEY)")
+    await_report(pipeline, "public.unpublished", "ALTER PUBLICATION")
+    pipeline.stop()
+    assert "public.unpublished" in pipeline.refusal(ExitCode.CONFIGURATION)
     assert published(db, "theirs") == ["t", "u"]
-    await_report(pipeline, "public.unpublished")
+
+
+@pytest.mark.parametrize(
+    ("scope", "include", "is_carried"),
+    [
+        ("ALL TABLES", "public.p", False),
+        ("ALL TABLES", "public.leaf", True),
+        ("ALL TABLES WITH (publish_via_partition_root)", "public.p", True),
+        ("TABLE p", "public.leaf", True),
+        ("TABLE p, leaf WITH (publish_via_partition_root)", "public.leaf", False),
+        ("TABLES IN SCHEMA public WITH (publish_via_partition_root)", "public.p", True),
+    ],
+)
+def test_dbas_publication_must_send_partitions_under_the_included_name(
+    pipeline, db, scope, include, is_carried
+):
+    if "SCHEMA" in scope and int(db.value("SHOW server_version_num")) < 150000:
+        pytest.skip("published schemas need PostgreSQL 15")
+    db.sql(f"""CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id);
+               CREATE TABLE leaf PARTITION OF p DEFAULT; CREATE PUBLICATION theirs FOR {scope}""")
+    pipeline.configure({"slot.publication": "theirs", "tables.include": [include]})
+
+    if is_carried:
+        pipeline.start()
+        pipeline.ship("INSERT INTO p VALUES (1)")
+        assert pipeline.rows(include.removeprefix("public.")) == [{"id": 1}]
+    else:
+        assert f"lacks the table {include}" in pipeline.refusal(ExitCode.CONFIGURATION)
 
 
 def test_role_with_only_replication_and_select_uses_what_the_dba_made(pipeline, db, plain_role):
@@ -177,8 +210,27 @@ def test_table_without_an_identity_is_refused_with_an_alter_that_works(
     assert pipeline.rows("k") == [{"a": 1, "b": 3}]
 
 
-def test_published_table_that_loses_its_identity_is_reported(pipeline, db):
-    pipeline.start()
+def test_generated_column_is_refused_until_it_is_excluded(pipeline, db):
+    db.sql("ALTER TABLE t ADD twice bigint GENERATED ALWAYS AS (id * 2) STORED")
+    assert "public.t.twice" in pipeline.refusal(ExitCode.CONFIGURATION)
+
+    pipeline.start({"tables.exclude_columns": ["public.t.twice"]})
+    pipeline.ship("INSERT INTO t VALUES (1, 'a')")
+    assert pipeline.rows("t") == [{"id": 1, "v": "a"}]
+
+
+def test_excluded_partition_is_refused_by_name(pipeline, db):
+    db.sql("""CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id);
+              CREATE TABLE kept PARTITION OF p DEFAULT;
+              CREATE TABLE secret PARTITION OF p FOR VALUES IN (1)""")
+
+    message = pipeline.refusal(ExitCode.CONFIGURATION, {"tables.exclude": ["public.secret"]})
+    assert "partition public.secret" in message
+
+
+def test_published_table_that_loses_its_identity_is_reported_before_the_next_scan(pipeline, db):
+    pipeline.start({"snapshot.scan_interval_ms": 3_600_000})
+    pipeline.catch_up()
     db.sql("ALTER TABLE t DROP CONSTRAINT t_pkey")
 
     assert await_report(pipeline, "public.t", "ALTER TABLE", "REPLICA IDENTITY")

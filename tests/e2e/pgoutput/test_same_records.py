@@ -60,7 +60,7 @@ def assert_alike(plugin, pgoutput, copy, rows):
 
 
 @pytest.fixture
-def routes(sandbox, name, db, kafka, redis):
+def routes(name, db, kafka, redis, sandbox):
     def send(statements, settings=None):
         def fill():
             db.sql(statements)
@@ -71,7 +71,7 @@ def routes(sandbox, name, db, kafka, redis):
 
 
 @pytest.mark.parametrize("server", [{}, UNUSUAL_SETTINGS], ids=["usual", "unusual settings"])
-def test_row_of_every_type_is_the_same(sandbox, name, db, kafka, redis, server):
+def test_row_of_every_type_is_the_same(name, db, kafka, redis, sandbox, server):
     columns = ", ".join(f"{column} {type_name}" for type_name, column in COLUMNS.items())
     db.sql(f"{TYPES}; CREATE TABLE t (id int PRIMARY KEY, {columns})")
     for setting, value in server.items():
@@ -92,7 +92,9 @@ def keyed(postgres, kafka, redis):
         db.sql(TYPES)
         tables = {}
         for type_name, table in COLUMNS.items():
-            with suppress(psycopg.errors.UndefinedObject):
+            with suppress(psycopg.errors.UndefinedObject, psycopg.errors.UndefinedFunction):
+                # An array of a type with no order passes as a key, until it gets a second row.
+                db.sql(f"SELECT NULL::{type_name} ORDER BY 1")
                 db.sql(f"CREATE TABLE {table} (id {type_name} PRIMARY KEY)")
                 tables[type_name] = table
 
