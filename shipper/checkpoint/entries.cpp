@@ -95,7 +95,11 @@ Copy copy_of(const Json& json) {
   copy.after = cursor_of(json.at("after"));
   if (!json.at("through").is_null()) copy.through = cursor_of(json.at("through"));
   copy.until = parsed(parse_lsn(json.at("until").get<std::string>()));
-  if (!json.at("covers").is_null()) copy.covers.emplace(json.at("covers"));
+  try {
+    if (!json.at("covers").is_null()) copy.covers.emplace(json.at("covers"));
+  } catch (const Error&) {
+    throw std::invalid_argument("a copy's snapshot is malformed");
+  }
   return copy;
 }
 

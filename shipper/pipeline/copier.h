@@ -17,6 +17,8 @@ class Copier {
  public:
   Copier(Session& session, Checkpointer& checkpointer, Courier& courier, Tables& tables);
 
+  // Takes requests and notices new tables. step() does so too.
+  void tend() { plan_.tend(); }
   // Sends at most one chunk. True if another could follow at once.
   bool step();
   bool is_copying() const { return job_ != nullptr; }

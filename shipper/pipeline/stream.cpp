@@ -81,6 +81,7 @@ void Stream::step() {
   handle(*batch);
   // A stream that never pauses still leaves a copy half of the time, unless it is behind.
   if (caught_up_ && session_.environment.clock.now() >= copy_turn_at_) copy();
+  if (!caught_up_ && copier_ && replay_.passed()) copier_->tend();
 }
 
 void Stream::tick(bool idle) {

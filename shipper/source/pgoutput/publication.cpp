@@ -12,24 +12,6 @@ namespace {
 
 constexpr std::string_view our_comment = "Kept in step with [tables] by pgsluice";
 
-constexpr int first_version_with_published_schemas = 150000;
-
-// The tables that changes are sent as, and with $2 every table that is listed. The server's own
-// function for this locks each table, so one that is being rewritten would hold up the stream.
-constexpr std::string_view members_query = R"(
-WITH p AS (SELECT * FROM pg_publication WHERE pubname = $1),
-tables AS (SELECT * FROM pg_class WHERE relkind IN ('r', 'p') AND oid >= 16384),
-listed AS (
-  SELECT c.oid, r.oid AS joined, to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL AS whole
-  FROM p CROSS JOIN tables c LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = c.oid
-  WHERE puballtables OR r.oid IS NOT NULL OR {in_published_schema})
-SELECT c.oid, c.oid::regclass, coalesce(joined, 0), whole IS NOT FALSE
-FROM p, tables c LEFT JOIN listed own ON own.oid = c.oid, LATERAL (
-  SELECT bool_or(relid::oid IN (SELECT oid FROM listed)) IS TRUE
-  FROM pg_partition_ancestors(c.oid) WHERE relid::oid <> c.oid) ancestor (is_listed)
-WHERE CASE WHEN pubviaroot THEN own.oid IS NOT NULL AND ($2 OR NOT is_listed)
-           ELSE relkind = 'r' AND (own.oid IS NOT NULL OR is_listed) END)";
-
 Error refusal(const std::string& message, const std::string& hint) {
   return {ErrorKind::configuration, message, hint};
 }
@@ -91,7 +73,7 @@ void Publication::bring_in_step(std::vector<CapturedTable>& tables, bool strict)
                   "Drop the slot too, and run pgsluice adopt --accept-gap.");
   ours_ |= is_new;
   const std::map<uint32_t, Parts> wanted = wanted_of(tables);
-  std::map<uint32_t, Member> present = members();
+  std::map<uint32_t, Member> present = members_of(sql_.get(), name_, ours_);
   const std::set<uint32_t> generated = tables_with_generated_columns();
   std::set<std::string> reported;
   Names additions;
@@ -127,7 +109,7 @@ void Publication::bring_in_step(std::vector<CapturedTable>& tables, bool strict)
     if (!ours_ || wanted.contains(oid) || member.joined_oid == 0) continue;
     alter(fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", sql_name_, member.sql_name));
   }
-  if (!additions.empty()) present = members();
+  if (!additions.empty()) present = members_of(sql_.get(), name_, ours_);
   std::erase_if(tables,
                 [&](const CapturedTable& table) { return !present.contains(table.named_oid); });
   published_.clear();
@@ -159,7 +141,7 @@ Publication::Plan Publication::plan(const std::vector<CapturedTable>& tables, bo
   plan.is_new = !exists();
   if (plan.is_new && slot_exists) throw missing();
   ours_ |= plan.is_new;
-  const std::map<uint32_t, Member> present = members();
+  const std::map<uint32_t, Member> present = members_of(sql_.get(), name_, ours_);
   const std::set<uint32_t> generated = tables_with_generated_columns();
   Names additions;
   for (const auto& [oid, parts] : wanted_of(tables)) {
@@ -193,21 +175,6 @@ std::string Publication::addition_sql(const Names& additions, bool is_new) const
     return fmt::format("ALTER PUBLICATION {} ADD TABLE {}", sql_name_, fmt::join(additions, ", "));
   return fmt::format("CREATE PUBLICATION {}{}{} WITH (publish_via_partition_root = true)",
                      sql_name_, additions.empty() ? "" : " FOR TABLE ", fmt::join(additions, ", "));
-}
-
-std::map<uint32_t, Publication::Member> Publication::members() {
-  std::map<uint32_t, Member> members;
-  const std::string_view in_published_schema =
-      PQserverVersion(sql_.get().get()) >= first_version_with_published_schemas
-          ? "relnamespace IN (SELECT pnnspid FROM pg_publication_namespace WHERE pnpubid = p.oid)"
-          : "false";
-  for (const Connection::Row& row : sql_.get().query(
-           fmt::format(members_query, fmt::arg("in_published_schema", in_published_schema)),
-           {name_, fmt::to_string(ours_)})) {
-    members[number_in<uint32_t>(row.at(0))] = {row.at(1), number_in<uint32_t>(row.at(2)),
-                                               row.at(3) == "t"};
-  }
-  return members;
 }
 
 std::set<uint32_t> Publication::tables_with_generated_columns() {

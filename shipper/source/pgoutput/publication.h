@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 
+#include "source/pgoutput/publication_members.h"
 #include "source/postgres/captured.h"
 #include "source/postgres/reconnecting.h"
 
@@ -42,11 +43,7 @@ class Publication {
   void drop();
 
  private:
-  struct Member {
-    std::string sql_name;
-    uint32_t joined_oid = 0;
-    bool whole = true;  // No row filter or column list.
-  };
+  using Member = PublicationMember;
   using Parts = std::vector<const CapturedTable*>;
 
   void bring_in_step(std::vector<CapturedTable>& tables, bool strict);
@@ -54,7 +51,6 @@ class Publication {
   std::string addition_sql(const Names& additions, bool is_new) const;
   Error missing() const;
   bool exists();
-  std::map<uint32_t, Member> members();
   Error no_identity(const TableName& table);
   void report(const Error& problem, bool is_member);
   std::optional<Error> problem_of(const Parts& parts, const Member* member, bool generated);

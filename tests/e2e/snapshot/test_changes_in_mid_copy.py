@@ -33,6 +33,7 @@ def test_changes_on_both_sides_of_the_copy_replay_to_the_table(copier):
     copier.assert_mid_copy()
     copier.finish()
     copier.assert_mirrors()
+    assert copier.shipper.log().count("copying public.t") == 1
 
 
 @both_sources_and_modes

@@ -26,6 +26,18 @@ def test_table_is_copied_again_while_the_stream_goes_on(copier, db):
     assert db.reader_pid(copier.name) == walsender
 
 
+def test_request_is_accepted_while_the_stream_is_behind(copier, db):
+    copier.start_script(
+        "for i = 1, extra.work do PgHashBytes('x') end return { [topic] = 0 }",
+        {"snapshot.mode": "never", "script.extra.work": 20_000},
+    )
+    db.sql("INSERT INTO t SELECT -g, 0, md5(g::text) FROM generate_series(1, 100000) g")
+    copier.shipper.wait_for(lambda: copier.length("t"), "the backlog to begin")
+
+    assert copier.request("public.t").wait() == ExitCode.CLEAN
+    assert copier.length("t") < 100_000
+
+
 def test_where_picks_the_rows_even_in_mode_never(copier):
     copier.start({"snapshot.mode": "never", "snapshot.max_chunk_rows": 2})
     copier.copy_again("t", "--where", "id < 7 OR id = 600 AND body NOT LIKE '%''%' -- remark")

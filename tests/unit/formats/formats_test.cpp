@@ -70,8 +70,44 @@ TEST_CASE("formats: version 1 checkpoints before the slot exists, and after a st
   CHECK(decode(entries_of("version_1/stopped.tsv")) == expected);
 }
 
+TEST_CASE("formats: a version 1 checkpoint with copies in each state is read") {
+  Checkpoint read = decode(entries_of("version_1/copying.tsv")).value_or(Checkpoint());
+  CHECK(read.head.newest_oid == 4'000'000'000);
+  CHECK(read.head.table_filter == "9f86d081884c7d65");
+  const auto copy_of = [&](const char* table) { return read.tables[{"public", table}].copy; };
+
+  Copy pending;
+  pending.table_oid = 16500;
+  pending.where = "name <> 'it''s'";
+  CHECK(copy_of("users") == pending);
+
+  const std::string order = R"(16400.2 text COLLATE "C";16400.1 bigint;)";
+  Copy running;
+  running.state = Copy::State::running;
+  running.table_oid = 16400;
+  running.initial = true;
+  running.only = {16410, 16420};
+  running.attached = {16405, 16410, 16420};
+  running.id = "12.1";
+  running.rows = 5'000'000'000;
+  running.after = {16410, order, {"注文", "42"}};
+  running.through = CopyCursor{16410, order, {"\3761", "7"}};
+  CHECK(copy_of("orders") == running);
+
+  Copy done;
+  done.state = Copy::State::done;
+  done.table_oid = 4'000'000'000;
+  done.keyed = false;
+  done.initial = true;
+  done.id = "11.2";
+  done.rows = 7;
+  done.until = 0x16'B374'E000;
+  done.covers.emplace("4294967290:4294967299:4294967290,4294967297");
+  CHECK(copy_of("log") == done);
+}
+
 TEST_CASE("formats: what is written as version 1 has all that a reader of version 1 needs") {
-  for (const std::string name : {"streaming", "creating_slot", "stopped"}) {
+  for (const std::string name : {"streaming", "creating_slot", "stopped", "copying"}) {
     const Entries stored = entries_of("version_1/" + name + ".tsv");
     const Entries written = encode(decode(stored).value_or(Checkpoint()));
     for (const auto& entry : stored) {
@@ -116,6 +152,12 @@ TEST_CASE("formats: a damaged entry is named") {
   check_named(with_member("head", "witness", nullptr), "head");
   const std::string table = R"(about:["public","orders"])";
   check_named(with_member(table, "shape_position", "junk"), table);
+  const Json copy = Json::parse(entries_of("version_1/copying.tsv").at(table)).at("copy");
+  for (const char* member : {"state", "only", "after", "through", "until", "covers"}) {
+    Json damaged = copy;
+    damaged[member] = "junk";
+    check_named(with_member(table, "copy", damaged), table);
+  }
 }
 
 TEST_CASE("formats: entries without a head are no checkpoint") {
@@ -152,6 +194,20 @@ TEST_CASE("formats: version 1 identities are read, and written the same") {
     format.append(written, identity);
     CHECK(written.view() == headers.at(ordinal));
     CHECK(format.parse(headers.at(ordinal++)) == identity);
+  }
+}
+
+TEST_CASE("formats: version 1 identities of copied rows are read, and written the same") {
+  const IdentityFormat format(source());
+  const std::vector<std::string> headers = lines_of("version_1/copied_identities.txt");
+  size_t line = 0;
+  for (const std::string_view row : {R"({"id":"a;b"})", "5d41402abc4b2a76", "#41", "public.log"}) {
+    const Identity identity{
+        {}, row == "public.log" ? Output::truncate : Output::row, 0, "12.1", row};
+    Buffer written;
+    format.append(written, identity);
+    CHECK(written.view() == headers.at(line));
+    CHECK(format.parse(headers.at(line++)) == identity);
   }
 }
 
