@@ -41,7 +41,7 @@ def test_copy_rows_that_share_an_lsn_arrive_once(stream, db, rows, crashes):
 
 @slow
 def test_a_transaction_of_many_subtransactions_arrives_once_without_those_undone(stream, db):
-    db.sql(f"ALTER DATABASE {db.name} SET logical_decoding_work_mem = '4MB'")
+    # They stay in the server's memory: before PostgreSQL 17, spilling so many takes minutes.
     create_slot(stream)
     db.sql("""DO $$ BEGIN FOR i IN 1..100000 LOOP
         BEGIN

@@ -134,7 +134,9 @@ def test_a_promoted_standby_that_lacks_only_other_databases_wal_is_no_gap(
 
 
 def start_on_standby(stream, primary, standby, attributes):
-    stream.configure(hosts(standby, primary) | {"db.target_session_attrs": attributes})
+    # With "any", a primary in the list would be taken while the standby is down, and lack the slot.
+    servers = [standby] if attributes == "any" else [standby, primary]
+    stream.configure(hosts(*servers) | {"db.target_session_attrs": attributes})
     stream.shipper.spawn()
 
     def is_streaming():
