@@ -28,7 +28,8 @@ def test_no_lock_or_snapshot_is_held_between_chunks(copier, db):
     held = """
         SELECT pid FROM pg_locks WHERE relation = 't'::regclass UNION
         SELECT pid FROM pg_stat_activity WHERE datname = current_database()
-          AND xact_start IS NOT NULL AND backend_type = 'client backend' AND pid <> pg_backend_pid()"""
+          AND xact_start IS NOT NULL AND backend_type = 'client backend'
+          AND pid <> pg_backend_pid()"""
 
     copier.shipper.wait_for(lambda: not db.sql(held), "the copy to hold nothing", timeout_s=10)
     copier.assert_mid_copy()
