@@ -139,6 +139,7 @@ void count_tables_as_copied(Session& session) {
     copy.state = Copy::State::done;
     copy.table_oid = table.oid;
     copy.keyed = table.keyed;
+    copy.attached = table.attached;
     session.journal.set_copy(table.name, copy);
   }
   session.journal.head().newest_oid = survey.newest_oid;

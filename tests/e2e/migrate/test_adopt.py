@@ -22,6 +22,9 @@ class Event:
 def events(pipeline, db):
     """The slot "old" holds these commits: row 2; row 1, rows 3 to 5 at one LSN; a delete of 2."""
     db.sql("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (0)")
+    db.sql("CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id)")
+    db.sql("CREATE TABLE p1 (LIKE p); INSERT INTO p1 VALUES (0)")
+    db.sql("ALTER TABLE p ATTACH PARTITION p1 DEFAULT")
     db.sql("SELECT pg_create_logical_replication_slot(%s, 'test_decoding')", old_slot(pipeline))
     with db.connect() as longer, longer.transaction():
         longer.execute("INSERT INTO t VALUES (1)")
@@ -61,7 +64,9 @@ def adopt(pipeline, offset, *options):
 def rest_of_stream(pipeline):
     pipeline.start()
     pipeline.ship("INSERT INTO t VALUES (9)")
-    return " ".join(f"{op[0]}{key['id']}" for op, key in pipeline.outline("t"))
+    outline = pipeline.outline("t")
+    assert pipeline.records("p") == []
+    return " ".join(f"{op[0]}{key['id']}" for op, key in outline)
 
 
 @pytest.mark.parametrize(
