@@ -52,7 +52,7 @@ def test_switch_loses_and_repeats_nothing(
     debezium = sandbox.debezium(name, db, kafka, SETTINGS | settings)
     home = debezium.directory
     imported = pgsluice(
-        "import-debezium", home / "connector.properties", "--worker", home / "worker.properties"
+        "import-debezium", home / f"{name}.properties", "--worker", home / "worker.properties"
     )
     assert imported.returncode == ExitCode.CLEAN, imported.stderr
     (tmp_path / "imported.toml").write_text(imported.stdout)
