@@ -10,10 +10,10 @@ from rig.shipper import to_toml
 from rig.topics import read_topic
 
 SCHEMA = "Лавка.o'k"
-TABLE = "注文 \"x\", \\%s {0}'); --\n2"
+TABLE = '注文 "x", \\%s {0}\'); --\n2'
 KEY = "номер \"n\".'1'"
 VALUE = "a\\b\tc $1"
-SECRET = "pin, \"x\" '"
+SECRET = 'pin, "x" \''
 
 
 def quoted(name):
@@ -36,7 +36,9 @@ def test_files_from_windows_under_a_path_with_spaces_and_accents(pipeline, db):
     save_as_on_windows(folder / "réglages.toml", to_toml(settings | {"script.name": "où.lua"}))
     save_as_on_windows(folder / "clé privée.toml", "[db]\ndbname_file = 'base à lire.txt'\n")
     save_as_on_windows(folder / "base à lire.txt", f"{db.name}\n")
-    script = f'function Process()\nreturn {{["{pipeline.topic("t")}"] = 0}}, {{v = [[é\nè]]}}\nend\n'
+    script = (
+        f'function Process()\nreturn {{["{pipeline.topic("t")}"] = 0}}, {{v = [[é\nè]]}}\nend\n'
+    )
     save_as_on_windows(folder / "où.lua", script)
     pipeline.shipper.arguments = ["run", "--config", str(folder / "réglages.toml")]
 
@@ -56,7 +58,7 @@ def test_names_stay_text_in_sql_options_json_labels_and_logs(pipeline, db, plugi
     pipeline.start(
         {
             "slot.plugin": plugin,
-            "slot.publication": "Все \"мои\", o'k",
+            "slot.publication": 'Все "мои", o\'k',
             "snapshot.mode": "initial",
             "snapshot.max_chunk_rows": 1,
             "tables.include": [pattern(SCHEMA, TABLE)],
@@ -85,4 +87,6 @@ def test_names_stay_text_in_sql_options_json_labels_and_logs(pipeline, db, plugi
     assert json.loads(page("status"))
     log = pipeline.shipper.log()
     assert "注文" in log
-    assert all(line.startswith(("20", "  hint: ")) and "Z " in line[:30] for line in log.splitlines())
+    assert all(
+        line.startswith(("20", "  hint: ")) and "Z " in line[:30] for line in log.splitlines()
+    )

@@ -66,7 +66,9 @@ def test_cost_grows_no_faster_than_a_row(pipeline, db, kafka):
     db.sql("CREATE TABLE t (id int PRIMARY KEY, v text)")
     kafka.create_topic(pipeline.topic("t"), config={"max.message.bytes": str(100 << 20)})
 
-    costs = [cost(pipeline, f"INSERT INTO t VALUES ({n}, repeat('x', {n << 20}))") for n in (16, 64)]
+    costs = [
+        cost(pipeline, f"INSERT INTO t VALUES ({n}, repeat('x', {n << 20}))") for n in (16, 64)
+    ]
 
     assert_linear(*costs)
     assert [len(row["v"]) >> 20 for row in pipeline.rows("t")] == [16, 64]

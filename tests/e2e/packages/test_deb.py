@@ -51,7 +51,9 @@ def next_release(deb, folder):
 def start_postgres(root, sandbox, major):
     port, programs = free_port(), f"/usr/lib/postgresql/{major}/bin"
     data = ("-D", "/var/lib/postgresql/data")
-    root.run(f"{programs}/initdb", "--no-sync", "--auth=trust", "-E", "UTF8", *data, user="postgres")
+    root.run(
+        f"{programs}/initdb", "--no-sync", "--auth=trust", "-E", "UTF8", *data, user="postgres"
+    )
     settings = f"port = {port}\nlisten_addresses = '{HOST}'\nwal_level = logical\n"
     settings += "unix_socket_directories = ''\nfsync = off\n"
     if "output_plugin_libraries" in (root / f"{data[1]}/postgresql.conf").read_text():
@@ -74,7 +76,9 @@ def test_install_ship_upgrade_and_remove(debs, root, major, sandbox, kafka, name
     for deb in debs.values():
         shutil.copy(deb, root / "/tmp")
     root.apt("install", *(f"/tmp/{deb.name}" for deb in debs.values()))
-    assert not [tool for tool in ("cc", "gcc", "g++", "make") if (root / f"/usr/bin/{tool}").exists()]
+    assert not [
+        tool for tool in ("cc", "gcc", "g++", "make") if (root / f"/usr/bin/{tool}").exists()
+    ]
     assert_private(root)
     assert not list((root / "/etc/systemd").rglob("pgsluice*"))
 
