@@ -48,8 +48,10 @@ void run_pipeline(const Environment& environment, Script* script, Stop& stop) {
       if (error.kind() != ErrorKind::transient) throw;
       if (stop.requested) return log::write(log::Level::warning, error);
       stop.needs_drain = false;
+      // A standby's connections may have gone stale, and its takeover must not wait for that.
+      const bool stood_by = environment.board.read().phase == Phase::standby;
       report_retry(environment, error);
-      if (environment.clock.now() - began >= healthy_after) backoff = first_backoff;
+      if (stood_by || environment.clock.now() - began >= healthy_after) backoff = first_backoff;
       log::write(
           log::Level::warning,
           Error(error.kind(), fmt::format("{}; retrying in {} ms", error.what(), backoff.count()),
