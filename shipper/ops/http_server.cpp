@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t threads = 8;
+constexpr size_t threads = 4;
 // A client that says nothing holds a thread, and the process's exit, for no longer than this.
 constexpr time_t client_timeout_s = 1;
 

@@ -35,7 +35,13 @@ void check_brokers(const Config& config, ClusterSurvey& survey, Findings& findin
             "on the brokers, or add [redis] to the configuration.",
             survey.brokers));
   }
-  if (survey.brokers > 1 && number("default.replication.factor") == 1) {
+  const size_t replicas = number("default.replication.factor");
+  if (replicas > survey.brokers) {
+    findings.warning(
+        fmt::format("a new topic needs {} brokers here, so the shipper can create none", replicas),
+        fmt::format("Start the other brokers, or set default.replication.factor={} on them.",
+                    survey.brokers));
+  } else if (survey.brokers > 1 && replicas == 1) {
     findings.warning(
         "a topic that the shipper creates gets one replica, and is lost with its broker",
         fmt::format("Set default.replication.factor={} on the brokers, or create the "

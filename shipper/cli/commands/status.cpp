@@ -13,8 +13,10 @@ void add_checkpoint(Report& report, const Checkpoint& checkpoint) {
   const std::optional<Mark>& mark = checkpoint.head.mark;
   if (!mark) return;
   report.status.delivered = mark->position;
-  // The next commit may have come at any time after this one.
-  if (report.state == State::stopped && mark->witness.time_us != 0) {
+  if (report.slot && report.slot->lag_bytes == 0) {
+    report.lag_s = 0;
+  } else if (report.state == State::stopped && mark->witness.time_us != 0) {
+    // The next commit may have come at any time after this one.
     const std::chrono::duration<double> age =
         SystemClock().wall_time() - WallTime(std::chrono::microseconds(mark->witness.time_us));
     report.lag_s = std::max(age.count(), 0.0);

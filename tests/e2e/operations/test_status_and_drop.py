@@ -52,6 +52,7 @@ def test_drop_asks_and_then_leaves_a_clean_slate(either_mode, db, kafka):
     pipeline.ship("INSERT INTO t VALUES (1, 'a')")
     assert "is in use" in command(shipper, "drop", "--yes").stderr
     pipeline.stop()
+    db.sql("CREATE TABLE later (id int PRIMARY KEY)")
     assert status(shipper)["lag_seconds"] > 0
     for answer in ("", "no\n"):
         declined = command(shipper, "drop", stdin=answer)
