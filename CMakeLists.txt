@@ -64,4 +64,9 @@ if(BUILD_TESTING)
   target_compile_definitions(pgsluice_unit_tests PRIVATE PROJECT_FOLDER="${CMAKE_SOURCE_DIR}")
   target_compile_options(pgsluice_unit_tests PRIVATE $<$<CONFIG:RelWithDebInfo>:-O1>)
   target_link_libraries(pgsluice_unit_tests PRIVATE shipper)
+
+  # `make fuzz` builds these with clang. This only tells the linter how to read them.
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cpp)
+  add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
+  target_link_libraries(fuzz_targets PRIVATE shipper)
 endif()
