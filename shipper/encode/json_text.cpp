@@ -40,9 +40,7 @@ void append_escape(Buffer& out, char c) {
   out.append("0123456789ABCDEF"[code & 15U]);
 }
 
-}  // namespace
-
-void append_json_escaped(Buffer& out, std::string_view text) {
+[[gnu::always_inline]] inline void append_escaped(Buffer& out, std::string_view text) {
   for (;;) {
     const size_t plain = plain_prefix(text);
     out.append(text.substr(0, plain));
@@ -52,9 +50,13 @@ void append_json_escaped(Buffer& out, std::string_view text) {
   }
 }
 
+}  // namespace
+
+void append_json_escaped(Buffer& out, std::string_view text) { append_escaped(out, text); }
+
 void append_json_string(Buffer& out, std::string_view text) {
   out.append('"');
-  append_json_escaped(out, text);
+  append_escaped(out, text);
   out.append('"');
 }
 
@@ -62,11 +64,6 @@ void append_base64_string(Buffer& out, std::string_view bytes) {
   out.append('"');
   append_base64(out, bytes);
   out.append('"');
-}
-
-void close_object(Buffer& out, char bracket) {
-  if (out.view().ends_with(',')) out.truncate(out.size() - 1);
-  out.append(bracket);
 }
 
 std::string json_string(std::string_view text) {

@@ -16,6 +16,9 @@ void append_json_escaped(Buffer& out, std::string_view text);
 void append_base64_string(Buffer& out, std::string_view bytes);
 
 // Ends an object or array whose members each have a comma after them.
-void close_object(Buffer& out, char bracket = '}');
+inline void close_object(Buffer& out, char bracket = '}') {
+  if (out.view().ends_with(',')) out.truncate(out.size() - 1);
+  out.append(bracket);
+}
 
 }  // namespace pgsluice

@@ -90,6 +90,13 @@ Conversion of_text(const Column& column, const UserType* user_type, const Output
   return known ? *known : of_unknown_type(output);
 }
 
+// Debezium allows them only in the arrays that it knows by name.
+bool allows_null_elements(uint32_t element_oid, const UserType* type) {
+  if (type == nullptr) return element_oid != oid::tsvector;
+  return !type->is_enum && !type->name.ends_with("vec") && type->name != "vector" &&
+         type->name != "isbn";
+}
+
 Conversion of_array(const Column& column, const UserType* user_type, const OutputConfig& output) {
   if (column.type_oid == oid::int2vector || column.type_oid == oid::oidvector)
     return of_unknown_type(output);
@@ -99,7 +106,7 @@ Conversion of_array(const Column& column, const UserType* user_type, const Outpu
   Conversion each = conversion_of(element, user_type, output);
   const bool dropped_by_debezium = std::ranges::count(oid::not_in_arrays, element.type_oid) > 0 ||
                                    (each.schema.optional && each.schema.kind != Kind::structure);
-  each.schema.optional = user_type == nullptr || !user_type->is_enum;
+  each.schema.optional |= allows_null_elements(element.type_oid, user_type);
   Conversion conversion = array_conversion(column, each);
   conversion.schema.optional = dropped_by_debezium;
   return conversion;

@@ -82,11 +82,13 @@ bool Layouts::learn_from(Known& known, const Row* row, const Table& table) const
     const Value& value = row->values[i];
     ColumnFacts& facts = known.facts[i];
     if (value.state == Value::State::null) learned |= std::exchange(facts.not_null, false);
-    if (value.state != Value::State::present || !facts.is_enum()) continue;
+    if (value.state != Value::State::present) continue;
     if (table.columns[i].type == Type::array) {
-      if (value.bytes.find("NULL") != std::string_view::npos)
+      const Schema& schema = known.plain.fields[i].conversion.schema;
+      if (schema.kind == Schema::Kind::array && !schema.parts[0].optional &&
+          value.bytes.find("NULL") != std::string_view::npos)
         learned |= known.with_null_elements.insert(i).second;
-    } else if (!known.seen_labels[i].contains(value.bytes)) {
+    } else if (facts.is_enum() && !known.seen_labels[i].contains(value.bytes)) {
       if (auto today = read_column_facts(table, query_)[i].user_type) facts.user_type = today;
       known.seen_labels[i].emplace(value.bytes);
       lay_out_columns(known, table);

@@ -131,11 +131,13 @@ SCALARS = [
 
 _IN_ARRAYS = """bool int2 int4 int8 oid float4 float8 numeric numeric(12,2) varchar(20) char(14)
     citext date time time(3) timetz timestamp timestamp(3) timestamptz timestamptz(2) uuid json
-    jsonb hstore ltree mood inet cidr macaddr macaddr8 int4range numrange daterange tstzrange"""
+    jsonb hstore ltree mood tsvector isbn
+    inet cidr macaddr macaddr8 int4range numrange daterange tstzrange"""
+_WITHOUT_NULLS = ("mood", "tsvector", "isbn")
 
 
 def array_of(element: Kind) -> Kind:
-    return ArrayKind(f"{element.type}[]", element.sample, null_elements=element.type != "mood")
+    return ArrayKind(f"{element.type}[]", element.sample, null_elements=element.type not in _WITHOUT_NULLS)
 
 
 KINDS = [
