@@ -54,7 +54,7 @@ class SchemaText {
  public:
   // A union's default must be of its first branch.
   std::string of(const Schema& schema, std::string_view outer_space) {
-    const std::string text = required(schema, outer_space);
+    std::string text = required(schema, outer_space);
     if (!schema.optional) return text;
     return schema.has_default() ? '[' + text + R"(,"null"])" : R"(["null",)" + text + ']';
   }

@@ -137,7 +137,9 @@ _WITHOUT_NULLS = ("mood", "tsvector", "isbn")
 
 
 def array_of(element: Kind) -> Kind:
-    return ArrayKind(f"{element.type}[]", element.sample, null_elements=element.type not in _WITHOUT_NULLS)
+    return ArrayKind(
+        f"{element.type}[]", element.sample, null_elements=element.type not in _WITHOUT_NULLS
+    )
 
 
 KINDS = [
