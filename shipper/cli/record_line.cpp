@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/json_text.h"
 #include "base/log.h"
-#include "encode/json_text.h"
 #include "model/headers.h"
 
 namespace pgsluice {

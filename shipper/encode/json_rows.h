@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "encode/json_text.h"
+#include "base/json_text.h"
 #include "encode/readable_json.h"
 #include "model/verdict.h"
 

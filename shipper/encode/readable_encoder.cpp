@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/json_text.h"
 #include "encode/connect/json.h"
 #include "encode/debezium/debezium_encoder.h"
-#include "encode/json_text.h"
 #include "encode/make_encoder.h"
 #include "encode/record_encoder.h"
 #include "encode/reports.h"

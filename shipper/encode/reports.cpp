@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
-#include "encode/json_text.h"
+#include "base/json_text.h"
 #include "encode/metadata.h"
 
 namespace pgsluice {

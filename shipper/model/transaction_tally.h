@@ -12,7 +12,6 @@ namespace pgsluice {
 
 struct TransactionTally {
   Commit commit;
-  Lsn first_lsn = 0;  // Of its first event.
   uint64_t events = 0;
   std::vector<std::pair<std::string, uint64_t>> tables;  // "schema.name", by first event.
 };

@@ -12,7 +12,6 @@ struct QualifiedName {
 
 void TransactionCounter::begin(const Change& change) {
   tally_.commit = *change.commit;
-  tally_.first_lsn = change.position.lsn;
   tally_.tables.clear();
   places_.clear();
 }

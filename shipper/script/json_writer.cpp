@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/bytes.h"
-#include "encode/json_text.h"
+#include "base/json_text.h"
 #include "script/json.h"
 
 namespace pgsluice {

@@ -8,7 +8,7 @@ SOURCES = $(wildcard $(addprefix $(top)/,tests/fuzz/*.cpp $(addprefix shipper/, 
 	$(addprefix encode/connect/,avro.cpp java.cpp json.cpp schema.cpp) \
 	$(addprefix encode/debezium/,collections.cpp conversion.cpp decimals.cpp defaults.cpp \
 		geometry.cpp intervals.cpp scalars.cpp times.cpp) \
-	encode/array_reader.cpp encode/json_text.cpp encode/readable_json.cpp \
+	encode/array_reader.cpp base/json_text.cpp encode/readable_json.cpp \
 	source/pgoutput/message_reader.cpp source/pgoutput/relation.cpp source/plugin/batch_reader.cpp \
 	source/postgres/patterns.cpp source/snapshot/copied_chunk.cpp \
 	transform/patterns.cpp transform/topic_routes.cpp)))

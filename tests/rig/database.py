@@ -30,7 +30,7 @@ class Database:
     def sql(self, statements: str, *parameters: object) -> list[tuple[Any, ...]]:
         """Returns the first statement's rows. Several statements make one transaction."""
         cursor = self._live_connection().execute(statements.encode(), parameters or None)
-        return cursor.fetchall() if cursor.description else []
+        return cursor.fetchall() if cursor.description is not None else []
 
     def value(self, query: str, *parameters: object) -> Any:
         """The only column of the only row."""

@@ -9,9 +9,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/bytes.h"
+#include "base/json_text.h"
 #include "checks.h"
 #include "dice.h"
-#include "encode/json_text.h"
 #include "encode/readable_json.h"
 #include "model/calendar.h"
 

@@ -8,12 +8,12 @@
 #include <filesystem>
 
 #include "base/file.h"
+#include "base/json_text.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "config/load.h"
 #include "config/validate.h"
-#include "encode/json_text.h"
 #include "source/inspect/setup_sql.h"
 #include "source/postgres/patterns.h"
 

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "base/bytes.h"
+#include "base/json_text.h"
 #include "base/text.h"
 #include "encode/connect/json.h"
-#include "encode/json_text.h"
 #include "encode/little_endian.h"
 
 namespace pgsluice {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/json_text.h"
 #include "base/text.h"
-#include "encode/json_text.h"
 
 namespace pgsluice {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/json_text.h"
 #include "base/text.h"
-#include "encode/json_text.h"
 
 namespace pgsluice {
 namespace {

@@ -5,10 +5,10 @@
 #include <tuple>
 
 #include "base/bytes.h"
+#include "base/json_text.h"
 #include "base/text.h"
 #include "encode/array_reader.h"
 #include "encode/debezium/conversion.h"
-#include "encode/json_text.h"
 
 namespace pgsluice {
 namespace {
