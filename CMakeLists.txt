@@ -20,7 +20,9 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   cpp-httplib fmt hiredis libcrypto libmurmurhash libpq libprotobuf-c libssl libsystemd
-  prometheus-cpp-core rdkafka re2 simdjson spdlog tomlplusplus)
+  prometheus-cpp-core re2 simdjson spdlog tomlplusplus)
+# By itself, or the others' folders would hide a newer one that PKG_CONFIG_PATH names.
+pkg_check_modules(KAFKA REQUIRED IMPORTED_TARGET rdkafka)
 pkg_check_modules(LUAJIT REQUIRED luajit)
 find_library(LUAJIT_ARCHIVE libluajit-5.1.a HINTS ${LUAJIT_LIBDIR} REQUIRED)
 find_library(IBERTY_ARCHIVE libiberty.a REQUIRED)
@@ -49,8 +51,8 @@ target_compile_definitions(shipper PUBLIC PGSLUICE_VERSION="${PROJECT_VERSION}")
 target_compile_options(shipper PUBLIC
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wshadow -Wconversion>
   $<$<BOOL:${PGSLUICE_WERROR}>:-Werror>)
-target_link_libraries(shipper PUBLIC PkgConfig::LIBRARIES ${LUAJIT_ARCHIVE} ${IBERTY_ARCHIVE}
-  ${PGCOMMON_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(shipper PUBLIC PkgConfig::LIBRARIES PkgConfig::KAFKA ${LUAJIT_ARCHIVE}
+  ${IBERTY_ARCHIVE} ${PGCOMMON_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(pgsluice shipper/cli/main.cpp)
 target_link_libraries(pgsluice PRIVATE shipper)

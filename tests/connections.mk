@@ -18,5 +18,6 @@ test-current: packages-servers venv kafka-jars $(CURRENT)/bin/valkey-server ## t
 	ln -sfn $(CURRENT)/include/librdkafka $(BUILD)/current/include/librdkafka
 	echo 'Cflags: -I$(BUILD)/current/include' >>$(PKG_CONFIG_PATH)/rdkafka.pc
 	$(MAKE) shipper stage BUILD=$(BUILD)/current
+	ldd $(BUILD)/current/shipper/pgsluice | grep -F $(CURRENT)/lib/librdkafka
 	BUILD=$(BUILD)/current $(PYTHON) -m pytest -m 'not slow' tests/e2e/connections \
 		tests/e2e/delivery/test_read_back.py tests/e2e/delivery/test_undeliverable.py $(PYTEST_ARGS)
