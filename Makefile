@@ -4,6 +4,8 @@ PG_CONFIG ?= pg_config
 PREFIX ?= /usr/local
 BUILD ?= build
 JOBS ?= $(shell nproc)
+# The end-to-end tests mostly wait. Each of these workers has servers of its own.
+TEST_JOBS ?= 4
 # ON makes warnings errors.
 WERROR ?=
 CMAKE_ARGS ?=
@@ -68,7 +70,7 @@ test-unit:
 	$(BUILD)/shipper/pgsluice_unit_tests
 
 test-e2e: promtool venv kafka-jars debezium-jars shipper stage
-	$(PYTHON) -m pytest -m 'not slow' $(PYTEST_ARGS)
+	$(PYTHON) -m pytest -m 'not slow' --numprocesses=$(TEST_JOBS) --dist=loadfile $(PYTEST_ARGS)
 
 bench: packages-peers venv kafka-jars debezium-jars shipper stage ## compare with Debezium; see BENCH_ARGS=--help
 	@$(PYTHON) -m bench $(BENCH_ARGS)
@@ -99,8 +101,8 @@ lint-shipper:
 	$(CONFIGURE) -DBUILD_TESTING=ON -DPGSLUICE_WERROR=ON
 	$(COMPILE)
 	@echo clang-tidy
-	@printf '%s\n' $(filter %.cc %.cpp,$(C_SOURCES)) | \
-		xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD)/shipper
+	@sed -nE 's/^ *"file": "(.*\.c(pp|xx))",?$$/\1/p' $(BUILD)/shipper/compile_commands.json | \
+		xargs -d '\n' -P $(JOBS) -n 1 clang-tidy --quiet --config-file=.clang-tidy -p $(BUILD)/shipper
 
 format: venv ## rewrite the sources in the project's style
 	clang-format -i $(C_SOURCES)
@@ -124,7 +126,7 @@ clean: ## remove what was built, and keep what was downloaded
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' $(MAKEFILE_LIST) | expand -t 26
-	@echo 'Variables: PG_CONFIG, PREFIX, DESTDIR, BUILD, JOBS, WERROR, CMAKE_ARGS, PYTEST_ARGS, BENCH_ARGS'
+	@echo 'Variables: PG_CONFIG, PREFIX, DESTDIR, BUILD, JOBS, TEST_JOBS, WERROR, CMAKE_ARGS, PYTEST_ARGS, BENCH_ARGS'
 
 -include packaging/packaging.mk
 -include tests/plugin.mk

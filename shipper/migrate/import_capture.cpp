@@ -45,8 +45,10 @@ void add_patterns(Translation& translation, const std::string& setting, Names ex
   constexpr size_t most_joined = 100;
   const bool joined = expressions.size() > most_alone;
   while (!expressions.empty()) {
-    const auto end = expressions.begin() + static_cast<ptrdiff_t>(joined ? std::min(expressions.size(), most_joined) : 1);
-    translation.add(setting, pattern_of(joined ? any_of({expressions.begin(), end}) : expressions.front()));
+    const auto end = expressions.begin() +
+                     static_cast<ptrdiff_t>(joined ? std::min(expressions.size(), most_joined) : 1);
+    translation.add(setting,
+                    pattern_of(joined ? any_of({expressions.begin(), end}) : expressions.front()));
     expressions.erase(expressions.begin(), end);
   }
 }
@@ -63,11 +65,13 @@ void import_tables(Translation& translation) {
   for (const std::string& schema :
        take_for_server(translation, "schema.exclude.list schema.blacklist"))
     translation.add("tables.exclude", pattern_of(group_of(schema) + R"(\..*)"));
-  add_patterns(translation, "tables.exclude", take_for_server(translation, "table.exclude.list table.blacklist"));
+  add_patterns(translation, "tables.exclude",
+               take_for_server(translation, "table.exclude.list table.blacklist"));
 }
 
 void import_columns(Translation& translation) {
-  add_patterns(translation, "tables.exclude_columns", take_for_server(translation, "column.exclude.list column.blacklist"));
+  add_patterns(translation, "tables.exclude_columns",
+               take_for_server(translation, "column.exclude.list column.blacklist"));
   const Names kept = take_for_server(translation, "column.include.list column.whitelist");
   if (!kept.empty())
     translation.add("tables.exclude_columns", pattern_of(fmt::format("(?!{}$).*", any_of(kept))));

@@ -23,6 +23,9 @@ constexpr Milliseconds idle_commit_interval = 4ms;
 constexpr Milliseconds min_commit_interval = 200ms;
 constexpr Milliseconds max_commit_interval = 2s;
 constexpr int commit_share = 20;
+// A transaction that begins before the last one's markers are written is refused, and librdkafka
+// then waits 20 ms before it tries again.
+constexpr Milliseconds marker_time = 3ms;
 
 // Whether a change lies between the two, and not only WAL of no interest.
 bool changes_between(const Mark& a, const Mark& b) {
@@ -164,6 +167,7 @@ void Checkpointer::tick_with_transactions(bool idle) {
   write();
   const auto took = std::chrono::duration_cast<Milliseconds>(clock_.now() - topic_.at);
   commit_interval_ = std::clamp(took * commit_share, min_commit_interval, max_commit_interval);
+  if (busy) clock_.sleep(marker_time);
 }
 
 void Checkpointer::refresh_topics() {

@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Milliseconds request_interval = 100ms;
-constexpr Milliseconds retry_interval = 1s;
+constexpr Milliseconds survey_retry_interval = 1s;
 // With very many tables, surveys take at most this share of the time.
 constexpr int survey_share = 50;
 
@@ -42,7 +42,7 @@ void CopyPlan::tend() {
       if (error.kind() != ErrorKind::transient) throw;
       log::debug("cannot look at the tables: {}", error.what());
       request.reset();
-      requests_at_ = session_.environment.clock.now() + retry_interval;
+      requests_at_ = session_.environment.clock.now() + survey_retry_interval;
     }
   };
   try_to([&] {

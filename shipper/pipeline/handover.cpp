@@ -42,12 +42,14 @@ bool complete(Session& session, const Change& change) {
   if (all.size() < 2) return true;
 
   size_t arrived = all.size();
-  while (arrived > 0 && !ends_with_record(session, *all[arrived - 1].topic, drafts.record(all[arrived - 1])))
+  while (arrived > 0 &&
+         !ends_with_record(session, *all[arrived - 1].topic, drafts.record(all[arrived - 1])))
     --arrived;
   if (arrived == all.size()) return true;
   // These records have not passed through the script, and lack their place in the transaction.
   if (arrived == 0 || config.script.enabled() || config.events.transactions) {
-    log::warning("{} does not end with the offset's change, so that change is sent again", all.back().topic->name);
+    log::warning("{} does not end with the offset's change, so that change is sent again",
+                 all.back().topic->name);
     return false;
   }
   for (const Drafts::Draft& draft : all.subspan(arrived))

@@ -35,7 +35,7 @@ constexpr std::array<Sample, 14> samples{{{oid::numeric, "", "-12.50"},
 enum Choice : unsigned { as_array = 1, as_default = 2, in_avro = 4, as_string = 8 };
 
 // The first byte chooses the type, and the second the rest.
-void run(std::string_view input) {
+void run_debezium(std::string_view input) {
   if (input.size() < 2) return;
   const Sample& sample = samples.at(static_cast<unsigned char>(input[0]) % samples.size());
   const auto chosen = [&](Choice choice) {
@@ -68,7 +68,7 @@ void run(std::string_view input) {
 Target debezium() {
   Target target{[](std::string_view input) {
                   try {
-                    run(input);
+                    run_debezium(input);
                   } catch (const std::out_of_range&) {
                     return;  // A checked access refuses too.
                   }

@@ -20,7 +20,9 @@ std::string big_endian(Number number) {
 }
 
 // An input is several messages, each after its size in one byte.
-std::string sized(const std::string& message) { return static_cast<char>(message.size()) + message; }
+std::string sized(const std::string& message) {
+  return static_cast<char>(message.size()) + message;
+}
 
 template <class Read>
 void for_each_message(std::string_view input, const Read& read) {

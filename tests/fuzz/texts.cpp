@@ -66,8 +66,9 @@ void run_identity(std::string_view input) {
 }  // namespace
 
 Target patterns() {
-  return {run_patterns,
-          {"public.a\\*?*\npublic.a*b\n(.*)\\.(?P<t>.*) -> $1_${t}", "re:(?i)t_[0-9]+\nT_1\na -> b"}};
+  return {
+      run_patterns,
+      {"public.a\\*?*\npublic.a*b\n(.*)\\.(?P<t>.*) -> $1_${t}", "re:(?i)t_[0-9]+\nT_1\na -> b"}};
 }
 
 Target checkpoint() { return {run_checkpoint, {checkpoint_seed()}}; }

@@ -38,13 +38,14 @@ void run(std::string_view input) {
 }  // namespace
 
 Target values() {
-  return {run,
-          {seed(Type::text, "a \"b\"\n"), seed(Type::real, "-1.5e300"), seed(Type::integer, "-7"),
-           seed(Type::money, "($1,234.50)"), seed(Type::date, "4713-01-01 BC"),
-           seed(Type::timestamptz, "294276-12-31 23:59:59.999999+00"), seed(Type::bytea, "\\x00ff"),
-           seed(Type::timetz, "12:00:00+02"), seed(Type::uuid, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
-           seed(Type::text, R"({{"a\"b",NULL},{c,""}})", true),
-           seed(Type::timestamp, R"({"2024-02-29 01:02:03.5",infinity})", true)}};
+  return {
+      run,
+      {seed(Type::text, "a \"b\"\n"), seed(Type::real, "-1.5e300"), seed(Type::integer, "-7"),
+       seed(Type::money, "($1,234.50)"), seed(Type::date, "4713-01-01 BC"),
+       seed(Type::timestamptz, "294276-12-31 23:59:59.999999+00"), seed(Type::bytea, "\\x00ff"),
+       seed(Type::timetz, "12:00:00+02"), seed(Type::uuid, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
+       seed(Type::text, R"({{"a\"b",NULL},{c,""}})", true),
+       seed(Type::timestamp, R"({"2024-02-29 01:02:03.5",infinity})", true)}};
 }
 
 }  // namespace pgsluice::fuzz

@@ -86,8 +86,7 @@ class CopyingPipeline(Pipeline):
     def length(self, table: str) -> int:
         """The offsets of the table's topic that a read_committed consumer can reach."""
         topic = self.topic(table)
-        partitions = self.kafka.partition_count(topic)
-        return sum(self.kafka.end_offsets(topic, partitions, "read_committed")) if partitions else 0
+        return self.kafka.length(topic, "read_committed")
 
     def copied(self, table: str) -> list[Record]:
         return [r for r in self.records(table) if r.value and Event.of(r.value).op == "r"]

@@ -132,6 +132,12 @@ class Kafka:
         by_partition = sorted(replies.items(), key=lambda reply: reply[0].partition)
         return [reply.result(_TIMEOUT_S).offset for _, reply in by_partition]
 
+    def length(self, topic: str, isolation: Isolation = "read_uncommitted") -> int:
+        """The sum of the end offsets. 0 until the topic exists and has its leaders."""
+        if not self._is_served(topic):
+            return 0
+        return sum(self.end_offsets(topic, self.partition_count(topic), isolation))
+
     def _is_served(self, topic: str) -> bool:
         partitions = self.partition_count(topic)
         try:

@@ -1,4 +1,5 @@
-// Batches as Protobuf by hand, so that a field can hold anything. Lengths and numbers are below 128.
+// Batches as Protobuf by hand, so that a field can hold anything. Lengths and numbers are below
+// 128.
 #pragma once
 
 #include <map>
@@ -12,7 +13,9 @@ inline std::string field(unsigned number, const std::string& bytes) {
   if (tag >= 128) out += '\1';
   return out + static_cast<char>(bytes.size()) + bytes;
 }
-inline std::string number(unsigned field, char value) { return {static_cast<char>(field << 3U), value}; }
+inline std::string number(unsigned field, char value) {
+  return {static_cast<char>(field << 3U), value};
+}
 inline std::string fixed(char value, size_t size) { return value + std::string(size - 1, '\0'); }
 
 inline std::string table(char key = 0, char format = 0) {
@@ -27,7 +30,7 @@ inline std::string table(char key = 0, char format = 0) {
 using Fields = std::map<unsigned, std::string>;
 inline Fields insert() {
   return {{1, table()},       {3, fixed(80, 8)}, {4, fixed(5, 8)}, {5, fixed(7, 4)},   {6, "\1"},
-          {7, fixed(0, 1)},         {8, "\12"},        {9, "\1"},        {10, fixed(64, 8)}, {11, "\3"},
+          {7, fixed(0, 1)},   {8, "\12"},        {9, "\1"},        {10, fixed(64, 8)}, {11, "\3"},
           {12, fixed(42, 4)}, {14, "\5"},        {15, "hi"}};
 }
 

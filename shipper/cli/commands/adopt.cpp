@@ -10,7 +10,7 @@
 namespace pgsluice {
 namespace {
 
-void run(const Invocation& invocation) {
+void run_adopt(const Invocation& invocation) {
   const Config config = invocation.config();
   Adoption adoption;
   adoption.accept_gap = invocation.has("--accept-gap");
@@ -36,7 +36,7 @@ Command adopt_command() {
           {{"--from", "OFFSET", "Go on after Debezium's stored offset: a file, JSON or an LSN"},
            {"--copy-slot", "SLOT", "First make slot.name a copy of this slot, with our plugin"},
            {"--accept-gap", "", "Go on although changes may have been lost"}},
-          run};
+          run_adopt};
 }
 
 }  // namespace pgsluice

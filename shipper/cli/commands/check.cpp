@@ -84,7 +84,7 @@ void check_servers(const Config& config, Findings& findings) {
   }
 }
 
-void run(const Invocation& invocation) {
+void run_check(const Invocation& invocation) {
   Findings findings;
   Findings::section("Configuration");
   Config config;
@@ -98,7 +98,7 @@ void run(const Invocation& invocation) {
 }  // namespace
 
 Command check_command() {
-  return {"check", "Test the configuration and the servers, and change nothing", {}, run};
+  return {"check", "Test the configuration and the servers, and change nothing", {}, run_check};
 }
 
 }  // namespace pgsluice

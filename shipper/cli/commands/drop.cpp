@@ -57,7 +57,7 @@ void ask_first() {
   throw Error(ErrorKind::permanent, "nothing was dropped", "Answer y, or add --yes.");
 }
 
-void run(const Invocation& invocation) {
+void run_drop(const Invocation& invocation) {
   const Config config = invocation.config();
   Inspector inspector(config);
   const std::optional<Slot> slot = inspector.slot();
@@ -104,7 +104,7 @@ Command drop_command() {
           "Remove the slot, the checkpoint and the shipper's own publication",
           {{"--yes", "", "Do not ask"},
            {"--force", "", "Go on although the slot and the checkpoint may not belong together"}},
-          run};
+          run_drop};
 }
 
 }  // namespace pgsluice

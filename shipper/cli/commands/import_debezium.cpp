@@ -9,7 +9,7 @@
 namespace pgsluice {
 namespace {
 
-void run(const Invocation& invocation) {
+void run_import_debezium(const Invocation& invocation) {
   const Imported imported = import_debezium(
       read_connect_file(invocation.value("FILE")),
       invocation.has("--worker") ? read_connect_file(invocation.value("--worker")) : Options());
@@ -41,7 +41,7 @@ Command import_debezium_command() {
           "Print a Debezium connector's settings as a configuration",
           {{"FILE", "FILE", "The connector's JSON or properties", Argument::Count::required},
            {"--worker", "FILE", "The Connect worker's properties, for its brokers and converters"}},
-          run};
+          run_import_debezium};
 }
 
 }  // namespace pgsluice

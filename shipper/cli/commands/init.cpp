@@ -100,7 +100,7 @@ void write_privately(const std::string& path, std::string_view text) {
           "Run it with sudo, or name another file with --config.");
 }
 
-void run(const Invocation& invocation) {
+void run_init(const Invocation& invocation) {
   Config config = default_config();
   config.db.url = invocation.value("--db");
   const Login login = login_of(config.db);
@@ -151,7 +151,7 @@ Command init_command() {
            {"--prefix", "NAME", "What topics' names start with; the database's name unless given"},
            {"--slot", "NAME", "The replication slot; pgsluice unless given"},
            {"--force", "", "Replace a file that has settings"}},
-          run};
+          run_init};
 }
 
 }  // namespace pgsluice

@@ -22,7 +22,7 @@ void log_totals(const Counters& counters) {
   log::info("stopped:{}", totals);
 }
 
-void run(const Invocation& invocation) {
+void run_service(const Invocation& invocation) {
   const Config config = invocation.config();
   Servers servers(config);
   const Environment environment = servers.environment();
@@ -38,6 +38,8 @@ void run(const Invocation& invocation) {
 
 }  // namespace
 
-Command run_command() { return {"run", "Stream changes until stopped (the default)", {}, run}; }
+Command run_command() {
+  return {"run", "Stream changes until stopped (the default)", {}, run_service};
+}
 
 }  // namespace pgsluice

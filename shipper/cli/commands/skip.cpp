@@ -6,7 +6,7 @@
 namespace pgsluice {
 namespace {
 
-void run(const Invocation& invocation) {
+void run_skip(const Invocation& invocation) {
   const std::string text = invocation.value("POSITION");
   const auto position = parse_position(text);
   if (!position) {
@@ -24,7 +24,7 @@ Command skip_command() {
   return {"skip",
           "Give up the change that stopped the stream",
           {{"POSITION", "POSITION", "As the error gave it", Argument::Count::required}},
-          run};
+          run_skip};
 }
 
 }  // namespace pgsluice

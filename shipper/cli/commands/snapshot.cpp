@@ -6,7 +6,7 @@
 namespace pgsluice {
 namespace {
 
-void run(const Invocation& invocation) {
+void run_snapshot(const Invocation& invocation) {
   const std::string table = invocation.value("TABLE");
   send_copy_request(invocation.config(), table, invocation.value("--where"));
   log::info("the shipper will copy {}; its log shows the progress", table);
@@ -19,7 +19,7 @@ Command snapshot_command() {
           "Ask the running shipper to copy a table again",
           {{"TABLE", "TABLE", "As schema.table", Argument::Count::required},
            {"--where", "SQL", "Copy only the rows that meet this condition"}},
-          run};
+          run_snapshot};
 }
 
 }  // namespace pgsluice

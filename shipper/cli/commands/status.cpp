@@ -51,7 +51,7 @@ Report ask_the_servers(const Config& config) {
   return report;
 }
 
-void run(const Invocation& invocation) {
+void run_status(const Invocation& invocation) {
   const Config config = invocation.config();
   std::optional<std::string> json =
       ask_for_status(status_socket_name(invocation.config_file, config.slot.name));
@@ -65,7 +65,7 @@ Command status_command() {
   return {"status",
           "Show the stream's state, lag, retained WAL and last error",
           {{"--json", "", "Write one JSON object"}},
-          run};
+          run_status};
 }
 
 }  // namespace pgsluice

@@ -59,7 +59,7 @@ Config tap_config(const Invocation& invocation) {
   return config;
 }
 
-void run(const Invocation& invocation) {
+void run_tap(const Invocation& invocation) {
   const int32_t partitions = invocation.count("--partitions", 1, 100'000);
   const int32_t limit = invocation.count("--limit", 0, INT32_MAX);
   const Config real = tap_config(invocation);
@@ -97,7 +97,7 @@ Command tap_command() {
       {{"--snapshot", "", "Show the rows that the tables already have, too"},
        {"--limit", "COUNT", "Stop after this many records"},
        {"--partitions", "COUNT", "Take every topic to have this many partitions; 1 unless given"}},
-      run};
+      run_tap};
 }
 
 }  // namespace pgsluice

@@ -23,7 +23,7 @@ Config config_of(const Invocation& invocation) {
   return config;
 }
 
-void run(const Invocation& invocation) {
+void run_test(const Invocation& invocation) {
   const Config config = config_of(invocation);
   const RowsFile rows(invocation.value("ROWS"));
   const std::unique_ptr<Script> script =
@@ -65,7 +65,7 @@ Command test_command() {
       {{"ROWS", "ROWS", "The changes, in JSON", Argument::Count::required},
        {"--script", "FILE", "In place of the configured script; --config is then optional"},
        {"--partitions", "COUNT", "Take every topic to have this many partitions; 12 unless given"}},
-      run};
+      run_test};
 }
 
 }  // namespace pgsluice

@@ -30,7 +30,7 @@ std::array<std::string_view, 6> parts_of(std::string_view text) {
   return parts;
 }
 
-void write_string(Writer& to, const Schema& schema, std::string_view text) {
+void write_interval_text(Writer& to, const Schema& schema, std::string_view text) {
   if (text.ends_with("infinity")) return to.text(schema, text);
   Buffer& all = scratch<Intervals>();
   all.append('P');
@@ -75,7 +75,7 @@ void write_count(Writer& to, const Schema& schema, std::string_view text) {
 
 Conversion interval_conversion(Intervals mode) {
   if (mode == Intervals::string)
-    return {named(Schema::Kind::string, "io.debezium.time.Interval"), write_string, "PT0S"};
+    return {named(Schema::Kind::string, "io.debezium.time.Interval"), write_interval_text, "PT0S"};
   return {named(Schema::Kind::int64, "io.debezium.time.MicroDuration"), write_count, "PT0S"};
 }
 

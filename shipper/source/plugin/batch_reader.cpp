@@ -18,24 +18,6 @@ void expect(bool holds) {
   }
 }
 
-// One of a batch's arrays, consumed from the front.
-template <class T>
-class Cursor {
- public:
-  Cursor(const T* items, size_t count) : next_(items), left_(count) {}
-
-  const T* take(size_t count) {
-    expect(count <= left_);
-    left_ -= count;
-    return std::exchange(next_, next_ + count);
-  }
-  T take() { return *take(1); }
-
- private:
-  const T* next_;
-  size_t left_;
-};
-
 Column column_of(const Pgsluice__Column& wire) {
   Column column;
   column.name = wire.name;
@@ -73,8 +55,6 @@ std::unique_ptr<Table> table_of(const Pgsluice__Table& wire) {
   return table;
 }
 
-void free_batch(Pgsluice__Batch* batch) { pgsluice__batch__free_unpacked(batch, nullptr); }
-
 }  // namespace
 
 class BatchReader::State {
@@ -95,6 +75,26 @@ class BatchReader::State {
   }
 
  private:
+  // One of a batch's arrays, consumed from the front.
+  template <class T>
+  class Cursor {
+   public:
+    Cursor(const T* items, size_t count) : next_(items), left_(count) {}
+
+    const T* take(size_t count) {
+      expect(count <= left_);
+      left_ -= count;
+      return std::exchange(next_, next_ + count);
+    }
+    T take() { return *take(1); }
+
+   private:
+    const T* next_;
+    size_t left_;
+  };
+
+  static void free_batch(Pgsluice__Batch* batch) { pgsluice__batch__free_unpacked(batch, nullptr); }
+
   struct Cursors {
     Cursor<uint32_t> hashes;
     Cursor<uint64_t> partition_hashes;

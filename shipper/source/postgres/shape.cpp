@@ -63,7 +63,7 @@ LEFT JOIN pg_attribute a ON attrelid = partrelid AND a.attnum = k.attnum ORDER B
 
 std::string columns_source(const Connection& connection, uint32_t oid,
                            const std::vector<PastColumn>* past) {
-  const std::string today = fmt::format(
+  std::string today = fmt::format(
       "SELECT attnum, attname::text, atttypid, atttypmod, attnotnull, attgenerated, attcollation "
       "FROM pg_attribute WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped",
       oid);

@@ -48,6 +48,12 @@ def leader_of(kafka, topic):
     return kafka.brokers[partitions_of(kafka)[topic, 0].leader - 1]
 
 
+def elect(kafka, topic):
+    """It can come too early: a thawed broker says that it is in sync before it is."""
+    kafka.admin.elect_leaders(ElectionType.PREFERRED).result(30)
+    return leader_of(kafka, topic)
+
+
 def await_delivery(stream):
     stream.ship(stream.insert(), timeout_s=120)
 
@@ -63,8 +69,7 @@ def test_delivery_goes_on_without_a_leader_and_after_its_return(stream, kafka, f
 
         leader.thaw() if fault == "freeze" else leader.start()
         await_full_replication(kafka)
-        kafka.admin.elect_leaders(ElectionType.PREFERRED).result(30)
-        wait_until(lambda: leader_of(kafka, stream.topic("t")) is leader, "the leader to return")
+        wait_until(lambda: elect(kafka, stream.topic("t")) is leader, "its return", 60, 0.5)
         await_delivery(stream)
     stream.assert_exact()
 

@@ -42,7 +42,7 @@ def test_sigterm_inside_a_copy_exits_cleanly_and_the_restart_repeats_nothing(eit
         return { [topic] = 0 }"""
     pipeline.start_script(dawdle, {"script.extra.seconds_per_row": 0.0002})
     pipeline.db.copy_in("t (id)", "".join(f"{n}\n" for n in range(rows)))
-    pipeline.shipper.wait_for(lambda: kafka.end_offsets(pipeline.topic("t"), 1)[0], "a first row")
+    pipeline.shipper.wait_for(lambda: kafka.length(pipeline.topic("t")), "a first row")
     pipeline.stop()
     assert 0 < len(pipeline.records("t")) < rows
 

@@ -72,7 +72,7 @@ def test_transaction_records_count_events_across_a_kill(pipeline, db):
         ("BEGIN", None),
         ("END", 1),
     ]
-    assert values[1]["data_collections"] == [
+    assert sorted(values[1]["data_collections"], key=lambda table: table["event_count"]) == [
         {"data_collection": "public.u", "event_count": 3},
         {"data_collection": "public.t", "event_count": 20000},
     ]
