@@ -73,7 +73,7 @@ test-e2e: promtool venv kafka-jars debezium-jars shipper stage
 	$(PYTHON) -m pytest -m 'not slow' --numprocesses=$(TEST_JOBS) --dist=loadfile $(PYTEST_ARGS)
 
 bench: packages-peers venv kafka-jars debezium-jars shipper stage ## compare with Debezium; see BENCH_ARGS=--help
-	@$(PYTHON) -m bench $(BENCH_ARGS)
+	@$(PYTHON) -u -m bench $(BENCH_ARGS)
 
 lint: packages-lint lint-format lint-python lint-shell lint-plugin lint-shipper ## check style and warnings
 

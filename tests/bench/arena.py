@@ -1,50 +1,38 @@
-"""The servers that all contestants share, and one backlog on them."""
+"""A backlog on the shared servers, and a lane through it for each contestant."""
 
 import itertools
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 
+from bench.servers import Access, Servers
 from bench.workloads import Workload
 from rig.database import Database
-from rig.kafka import Kafka
 from rig.sandbox import Sandbox
 from rig.shipper import Settings
 from rig.waiting import wait_until
 
 PUBLICATION = "bench"
+QUIET_S = 1.0
 
-_POSTGRES = {
-    "shared_buffers": "512MB",
-    "max_wal_size": "16GB",
-    "checkpoint_timeout": "1h",
-    "max_locks_per_transaction": "512",
-}
 _PUBLIC_TABLES = """SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
     WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition"""
-_BROKER_JAVA = ("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC")
 
 _numbers = itertools.count(1)
 
 
-class Arena:
+class Arena(Servers):
     def __init__(self, sandbox: Sandbox, shipper_settings: Settings) -> None:
-        self._sandbox = sandbox
+        super().__init__(sandbox)
         self.shipper_settings = shipper_settings
-        self.postgres = sandbox.postgres(_POSTGRES)
-        self.redis = sandbox.redis()
-
-    @cached_property
-    def kafka(self) -> Kafka:
-        return self._sandbox.kafka(java_options=_BROKER_JAVA)
 
     @contextmanager
     def backlog(self, workload: Workload) -> Iterator["Backlog"]:
         """A database whose table was filled after its slot was made."""
         name = f"backlog{next(_numbers)}"
-        with self.postgres.create_database(name) as db:
+        with self.access(workload) as access, self.postgres.create_database(name) as db:
             workload.create_table(db)
             tables = db.value(_PUBLIC_TABLES)
             db.sql(
@@ -54,13 +42,14 @@ class Arena:
             db.sql("SELECT pg_create_logical_replication_slot(%s, 'pgoutput')", db.name)
             workload.fill(db)
             _write_out(db)
-            yield Backlog(self, workload, db)
+            yield Backlog(self, access, workload, db)
         self.postgres.drop_database(name)
 
 
 @dataclass(frozen=True)
 class Backlog:
     arena: Arena
+    access: Access
     workload: Workload
     db: Database
 
@@ -77,7 +66,7 @@ class Backlog:
         """For a reader that makes its own slot, and so has to copy the table."""
         name = f"lane{next(_numbers)}"
         with Sandbox() as sandbox:
-            yield Lane(self.arena, self.workload, self.db, name, sandbox)
+            yield Lane(self.arena, self.access, self.workload, self.db, name, sandbox)
         wait_until(lambda: self.db.reader_pid(name) is None, f"slot {name} to be released")
         self.db.sql("SELECT pg_drop_replication_slot(%s)", name)
 
@@ -90,6 +79,7 @@ class Backlog:
 @dataclass(frozen=True)
 class Lane:
     arena: Arena
+    access: Access
     workload: Workload
     db: Database
     # Of both the slot and the topic prefix.
@@ -99,6 +89,24 @@ class Lane:
     @property
     def topic(self) -> str:
         return f"{self.name}.public.t"
+
+    def create_topic(self) -> None:
+        no_delay = {"file.delete.delay.ms": "0"}
+        self.arena.kafka.create_topic(self.topic, self.workload.topic_partitions, no_delay)
+
+    def length(self) -> int:
+        """How far a read_committed consumer could read, in offsets."""
+        return sum(self.end_offsets())
+
+    def has_come_to_rest(self, rows: int) -> bool:
+        """Transaction markers take offsets too, so the length alone does not tell."""
+        length = self.length()
+        time.sleep(QUIET_S)
+        return rows <= length == self.length()
+
+    def end_offsets(self) -> list[int]:
+        partitions = self.workload.topic_partitions
+        return self.arena.kafka.end_offsets(self.topic, partitions, "read_committed")
 
     def walsender_pid(self) -> int:
         return wait_until(lambda: self.db.reader_pid(self.name), f"a reader of slot {self.name}")

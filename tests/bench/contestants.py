@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 from bench.arena import PUBLICATION, Lane
 from bench.mq_bridge import MqBridgeRoute
 from rig.process import Process
-from rig.shipper import Settings, minimal_settings
+from rig.shipper import Settings, Shipper, minimal_settings
 
 Goal = Literal["throughput", "latency", "snapshot"]
 
@@ -31,7 +31,7 @@ class Pgsluice:
     settings: Settings = field(default_factory=dict)
     plugin: str = "pgsluice"
 
-    def prepare(self, lane: Lane, goal: Goal) -> Process:
+    def prepare(self, lane: Lane, goal: Goal) -> Shipper:
         arena = lane.arena
         redis = arena.redis if self.with_redis else None
         required = minimal_settings(lane.name, lane.db, arena.kafka, redis)
@@ -40,7 +40,11 @@ class Pgsluice:
             required["slot.publication"] = PUBLICATION
         if goal == "snapshot":
             required["snapshot.mode"] = "initial"
-        required |= lane.workload.shipper_settings
+        required |= {
+            key: value
+            for key, value in lane.access.shipper.items()
+            if self.with_redis or not key.startswith("redis.")
+        }
         shipper = lane.sandbox.shipper(required | self.settings | arena.shipper_settings)
         if goal != "snapshot" and shipper.run_to_end("adopt") != 0:
             raise RuntimeError(f"pgsluice did not adopt the slot:\n{shipper.log()}")
@@ -83,7 +87,7 @@ class TunedDebezium:
 
     def prepare(self, lane: Lane, goal: Goal) -> Process:
         settings = {"plugin.name": self.plugin, **_DEBEZIUM_TUNING, **_DEBEZIUM_GOALS[goal]}
-        settings |= lane.workload.debezium_settings
+        settings |= lane.access.debezium
         return lane.sandbox.debezium(lane.name, lane.db, lane.arena.kafka, settings, _DEBEZIUM_JAVA)
 
     def from_pgoutput(self) -> Contestant:
@@ -102,11 +106,12 @@ end
 class ScriptedPgsluice:
     """Routes each row by its hash, reads two fields and adds one."""
 
+    with_redis: bool
     plugin: str = "pgsluice"
 
     def prepare(self, lane: Lane, goal: Goal) -> Process:
         script = {"script.body": _ROUTING_SCRIPT, "script.extra.topic": lane.topic}
-        return Pgsluice(with_redis=True, settings=script, plugin=self.plugin).prepare(lane, goal)
+        return Pgsluice(self.with_redis, script, self.plugin).prepare(lane, goal)
 
     def from_pgoutput(self) -> Contestant:
         return replace(self, plugin="pgoutput")
@@ -125,16 +130,24 @@ class MqBridge:
         return self
 
 
-# The one that ratios are taken against.
 BASELINE = "debezium"
+MODES = {"redis": Pgsluice(with_redis=True), "transactions": Pgsluice(with_redis=False)}
 
 CONTESTANTS: Mapping[str, Contestant] = {
     BASELINE: TunedDebezium(),
-    "redis": Pgsluice(with_redis=True),
-    "transactions": Pgsluice(with_redis=False),
+    **MODES,
     "flat": Pgsluice(with_redis=True, settings={"output.envelope": "flat"}),
     "flat-transactions": Pgsluice(with_redis=False, settings={"output.envelope": "flat"}),
     "mq-bridge": MqBridge(),
-    "script": ScriptedPgsluice(),
+    "script": ScriptedPgsluice(with_redis=True),
+    "script-transactions": ScriptedPgsluice(with_redis=False),
 }
-DEFAULT_CONTESTANTS = (BASELINE, "redis", "transactions")
+PEERS = (BASELINE, "mq-bridge")
+DEFAULT_CONTESTANTS = (BASELINE, *MODES)
+# Whom each is to be compared with, where that is not the baseline.
+RIVALS = {
+    "flat": "mq-bridge",
+    "flat-transactions": "mq-bridge",
+    "script": "redis",
+    "script-transactions": "transactions",
+}

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench.arena import Backlog, Lane
+from bench.arena import QUIET_S, Backlog, Lane
 from bench.audit import audit
 from bench.contestants import Contestant, Goal
 from bench.usage import CpuMeter, peak_memory_mb
@@ -20,7 +20,6 @@ _WARM_UP_SHARE = 0.35
 
 _FINE_INTERVAL_S = 0.005
 _COARSE_INTERVAL_S = 0.1
-_QUIET_S = 1.0
 _PATIENCE_S = 120
 
 
@@ -49,9 +48,7 @@ def drain(backlog: Backlog, contestant: Contestant, goal: Goal = "throughput") -
     kafka = backlog.arena.kafka
     copies = goal == "snapshot"
     with backlog.lane_without_slot() if copies else backlog.lane(contestant.plugin) as lane:
-        kafka.create_topic(
-            lane.topic, lane.workload.topic_partitions, {"file.delete.delay.ms": "0"}
-        )
+        lane.create_topic()
         process = contestant.prepare(lane, goal)
         # Debezium is not ready, in that it holds no slot, until its snapshot is over.
         process.spawn()
@@ -66,7 +63,7 @@ def drain(backlog: Backlog, contestant: Contestant, goal: Goal = "throughput") -
     rows_before, first = next(pair for pair in seen if pair[0] >= rows * _WARM_UP_SHARE)
     last = next((sample for count, sample in seen if count == rows), None)
     if last is None:
-        raise RuntimeError(f"{process} paused for over {_QUIET_S} s just before its last rows")
+        raise RuntimeError(f"{process} paused for over {QUIET_S} s just before its last rows")
     if last is first:
         raise RuntimeError("the backlog was gone between two samples: raise --scale")
 
@@ -88,9 +85,7 @@ def _watch(lane: Lane, process: Process, rows: int) -> list[_Sample]:
     length = 0
     grown_at = time.monotonic()
     while True:
-        end_offsets = kafka.end_offsets(
-            lane.topic, lane.workload.topic_partitions, "read_committed"
-        )
+        end_offsets = lane.end_offsets()
         now = time.monotonic()
         if not process.is_running():
             raise RuntimeError(f"{process} exited:\n{process.log()[-4000:]}")
@@ -103,7 +98,7 @@ def _watch(lane: Lane, process: Process, rows: int) -> list[_Sample]:
             ]
             cpu_s = [meter.seconds() for meter in meters]
             samples.append(_Sample(now, end_offsets, cpu_s, time.process_time()))
-        elif length >= rows and now - grown_at > _QUIET_S:
+        elif length >= rows and now - grown_at > QUIET_S:
             return samples
         elif now - grown_at > _PATIENCE_S:
             raise TimeoutError(f"{process} stalled at {length} of {rows}:\n{process.log()[-4000:]}")

@@ -29,7 +29,7 @@ class Latency:
 def measure_latency(arena: Arena, contestant: Contestant, scale: float) -> Latency:
     transactions = max(round(_TRANSACTIONS * scale), TRANSACTIONS_PER_S)
     with arena.backlog(SINGLE.scaled(0)) as backlog, backlog.lane(contestant.plugin) as lane:
-        arena.kafka.create_topic(lane.topic, SINGLE.topic_partitions)
+        lane.create_topic()
         process = contestant.prepare(lane, "latency")
         process.start()
         arrivals = _consume_under_load(lane, backlog.workload.rows, transactions)

@@ -7,12 +7,16 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import TypeVar
 
-from bench.contestants import BASELINE
+from bench.contestants import BASELINE, RIVALS
 from bench.drain import Drain
 from bench.latency import TRANSACTIONS_PER_S, Latency
+from bench.live import CLIENTS, ENDURANCE_TRANSACTIONS_PER_S, Cost, Endurance
+from bench.starts import Recovery, Start
 from bench.walsender import BASELINE_OUTPUT, Decoding
 
-Result = TypeVar("Result", Drain, Decoding, Latency)
+Result = TypeVar("Result", Drain, Decoding, Latency, Start, Recovery, Cost)
+
+NO_READER = "no reader"
 
 
 def medians(runs: Mapping[str, Sequence[Result]]) -> dict[str, Result]:
@@ -29,15 +33,20 @@ def describe_machine() -> str:
 
 
 def drain_table(task: str, rows: int, results: Mapping[str, Drain]) -> str:
-    baseline = results.get(BASELINE)
+    def ratio(name: str) -> str:
+        rival = RIVALS.get(name, BASELINE)
+        if rival == name or rival not in results:
+            return "-"
+        return f"{results[name].rows_per_s / results[rival].rows_per_s:.2f} x {rival}"
+
     return _table(
         f"{task}, {rows:,} rows; CPU in microseconds per row",
-        ["", "rows/s", "x Debezium", "own CPU", "server", "broker", "peak MB", "observer"],
+        ["", "rows/s", "ratio", "own CPU", "server", "broker", "peak MB", "observer"],
         (
             [
                 name,
                 f"{result.rows_per_s:,.0f}",
-                _ratio(result.rows_per_s, baseline.rows_per_s if baseline else None),
+                ratio(name),
                 f"{result.cpu_us_per_row:.2f}",
                 f"{result.server_us_per_row:.2f}",
                 f"{result.broker_us_per_row:.2f}",
@@ -80,6 +89,57 @@ def latency_table(results: Mapping[str, Latency]) -> str:
             ]
             for name, result in results.items()
         ),
+    )
+
+
+def start_table(tables: int, results: Mapping[str, Start]) -> str:
+    return _table(
+        f"With {tables:,} table(s); times in seconds",
+        ["", "check", "first record", "status", "idle MB"],
+        ([name, *(f"{figure:.2f}" for figure in astuple(each))] for name, each in results.items()),
+    )
+
+
+def recovery_table(results: Mapping[str, Recovery]) -> str:
+    return _table(
+        "After a kill in the middle of a backlog",
+        ["", "seconds to the next record"],
+        ([name, f"{result.next_record_s:.2f}"] for name, result in results.items()),
+    )
+
+
+def growth_table(results: Mapping[str, Sequence[Drain]]) -> str:
+    return _table(
+        "At ten times the size",
+        ["", "time per row", "peak MB"],
+        (
+            [
+                name,
+                f"{small.rows_per_s / large.rows_per_s - 1:+.0%}",
+                f"{small.peak_mb:.0f} to {large.peak_mb:.0f}",
+            ]
+            for name, (small, large) in results.items()
+        ),
+    )
+
+
+def cost_table(results: Mapping[str, Cost]) -> str:
+    alone = results[NO_READER].transactions_per_s
+    return _table(
+        f"pgbench's rate with {CLIENTS} clients",
+        ["", "transactions/s", "share"],
+        (
+            [name, f"{each.transactions_per_s:,.0f}", f"{each.transactions_per_s / alone:.0%}"]
+            for name, each in results.items()
+        ),
+    )
+
+
+def endurance_table(seconds: int, results: Mapping[str, Endurance]) -> str:
+    return _table(
+        f"MB over {seconds:,} s at {ENDURANCE_TRANSACTIONS_PER_S} pgbench transactions per second",
+        ["", "after a tenth", "after half", "at the end"],
+        ([name, *(f"{figure:.1f}" for figure in astuple(each))] for name, each in results.items()),
     )
 
 

@@ -30,6 +30,60 @@ _TYPES = {
 
 _MERGED = "(.*[.]public[.]t)[0-9]+"
 
+
+def many_tables(count: int) -> Workload:
+    """They are written in turn, and all go to the topic of `t`."""
+    return replace(
+        _NARROW,
+        name=f"{count}-tables",
+        rows=400_000,
+        further_schema=f"""; DO $$ BEGIN FOR n IN 1..{count} LOOP
+            EXECUTE format('CREATE TABLE t%s (LIKE t INCLUDING ALL)', n); END LOOP; END $$""",
+        transaction=f"""FOR g IN low..high LOOP
+            EXECUTE format('INSERT INTO t%s VALUES ($1, 1, ''row'')', 1 + g % {count}) USING g;
+            END LOOP""",
+        shipper_settings={"events.routes": [f"{_MERGED} -> $1"]},
+        debezium_settings={
+            "transforms": "merge",
+            "transforms.merge.type": "org.apache.kafka.connect.transforms.RegexRouter",
+            "transforms.merge.regex": _MERGED,
+            "transforms.merge.replacement": "$1",
+        },
+    )
+
+
+def many_partitions(count: int) -> Workload:
+    return replace(
+        _NARROW,
+        name=f"{count}-partitions",
+        further_schema=f"""PARTITION BY HASH (id); DO $$ BEGIN FOR n IN 0..{count - 1} LOOP
+            EXECUTE format('CREATE TABLE p%s PARTITION OF t
+                            FOR VALUES WITH (MODULUS {count}, REMAINDER %1$s)', n);
+            END LOOP; END $$""",
+    )
+
+
+# pgbench's tables and transaction, with `t` as the history.
+PGBENCH = Workload(
+    name="pgbench",
+    columns="id bigint PRIMARY KEY, tid int, bid int, aid int, delta int, mtime timestamp",
+    values="g, 1 + g % 10, 1, 1 + g * 7919 % 100000, 7, clock_timestamp()",
+    rows=200_000,
+    rows_per_transaction=1,
+    further_schema=""";
+        CREATE TABLE accounts (aid int PRIMARY KEY, bid int, balance int, filler char(84));
+        CREATE TABLE tellers (tid int PRIMARY KEY, bid int, balance int, filler char(84));
+        CREATE TABLE branches (bid int PRIMARY KEY, balance int, filler char(88));
+        INSERT INTO accounts SELECT g, 1, 0, '' FROM generate_series(1, 100000) g;
+        INSERT INTO tellers SELECT g, 1, 0 FROM generate_series(1, 10) g;
+        INSERT INTO branches VALUES (1, 0)""",
+    transaction=f"""UPDATE accounts SET balance = balance + 7 WHERE aid = 1 + low * 7919 % 100000;
+        UPDATE tellers SET balance = balance + 7 WHERE tid = 1 + low % 10;
+        UPDATE branches SET balance = balance + 7 WHERE bid = 1;
+        {INSERT}""",
+    side_tables=("accounts", "tellers", "branches"),
+)
+
 SHAPES = {
     shape.name: shape
     for shape in (
@@ -44,6 +98,7 @@ SHAPES = {
                 DELETE FROM t WHERE id BETWEEN -high AND -low""",
             records_per_row=7,
         ),
+        PGBENCH,
         replace(
             _NARROW,
             name="copy",
@@ -81,31 +136,8 @@ SHAPES = {
             values="g, " + ", ".join(_TYPES.values()),
             rows=300_000,
         ),
-        replace(
-            _NARROW,
-            name="2000-tables",
-            rows=400_000,
-            further_schema="""; DO $$ BEGIN FOR n IN 0..1999 LOOP
-                EXECUTE format('CREATE TABLE t%s (LIKE t INCLUDING ALL)', n); END LOOP; END $$""",
-            transaction="""FOR g IN low..high LOOP
-                EXECUTE format('INSERT INTO t%s VALUES ($1, 1, ''row'')', g % 2000) USING g;
-                END LOOP""",
-            shipper_settings={"events.routes": [f"{_MERGED} -> $1"]},
-            debezium_settings={
-                "transforms": "merge",
-                "transforms.merge.type": "org.apache.kafka.connect.transforms.RegexRouter",
-                "transforms.merge.regex": _MERGED,
-                "transforms.merge.replacement": "$1",
-            },
-        ),
-        replace(
-            _NARROW,
-            name="500-partitions",
-            further_schema="""PARTITION BY HASH (id); DO $$ BEGIN FOR n IN 0..499 LOOP
-                EXECUTE format('CREATE TABLE p%s PARTITION OF t
-                                FOR VALUES WITH (MODULUS 500, REMAINDER %1$s)', n);
-                END LOOP; END $$""",
-        ),
+        many_tables(2000),
+        many_partitions(500),
         replace(_ORDERS, name="200-kafka-partitions", topic_partitions=200),
         replace(
             NARROW,
@@ -125,6 +157,31 @@ SHAPES = {
             debezium_settings={
                 f"{part}.converter.schemas.enable": "true" for part in ("key", "value")
             },
+        ),
+        replace(
+            _ORDERS,
+            name="avro",
+            shipper_settings={"output.values": "debezium", "output.encoding": "avro"},
+        ),
+        replace(_ORDERS, name="tls", network="tls"),
+        replace(_ORDERS, name="far-broker", rows=1_500_000, network="far"),
+        replace(
+            NARROW,
+            name="savepoints",
+            rows=400_000,
+            transaction="""FOR g IN low..high LOOP
+                BEGIN INSERT INTO t SELECT {values}; EXCEPTION WHEN unique_violation THEN END;
+                END LOOP""",
+            rows_per_transaction=50,
+        ),
+        Workload(
+            name="documents",
+            columns="id bigint PRIMARY KEY, body jsonb, embedding float4[]",
+            values="""g, (SELECT jsonb_object_agg('field' || n, md5((g + n)::text))
+                          FROM generate_series(1, 40) n),
+                      (SELECT array_agg(sin(g + n)::float4) FROM generate_series(1, 128) n)""",
+            rows=60_000,
+            rows_per_transaction=20,
         ),
     )
 }

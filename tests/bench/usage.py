@@ -25,6 +25,10 @@ class CpuMeter:
         return sum(self._seconds.values())
 
 
+def memory_mb(pid: int) -> float:
+    return _counter(pid, "status", "VmRSS") * 1024 / 1e6
+
+
 def peak_memory_mb(pid: int) -> float:
     return _counter(pid, "status", "VmHWM") * 1024 / 1e6
 

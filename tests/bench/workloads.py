@@ -1,7 +1,8 @@
 """The backlogs. Each is a table `t` whose rows have the ids 1 to `rows`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from rig.database import Database
 
@@ -22,7 +23,10 @@ class Workload:
     further_schema: str = ""
     # How many records carry each id, or its negative, in their key.
     records_per_row: int = 1
+    # Tables that get one change for each row of `t`, and have topics of their own.
+    side_tables: Sequence[str] = ()
     topic_partitions: int = 6
+    network: Literal["plain", "tls", "far"] = "plain"
     shipper_settings: Mapping[str, object] = field(default_factory=dict)
     debezium_settings: Mapping[str, object] = field(default_factory=dict)
 
