@@ -42,21 +42,25 @@ class Buffer {
   }
 
   // Room for up to `most` bytes. Pass the end of what was written to commit().
-  char* reserve(size_t most) {
+  [[gnu::always_inline]] char* reserve(size_t most) {
     if (capacity_ - size_ < most) [[unlikely]]
       grow(most);
     return bytes_.get() + size_;
   }
   void commit(const char* end) { size_ = static_cast<size_t>(end - bytes_.get()); }
 
-  void append(std::string_view bytes) {
-    std::copy_n(bytes.data(), bytes.size(), reserve(bytes.size()));
+  // Inlined, a literal is copied without a call.
+  [[gnu::always_inline]] void append(std::string_view bytes) {
+    if (bytes.empty()) return;
+    char* start = reserve(bytes.size());
     size_ += bytes.size();
+    std::memcpy(start, bytes.data(), bytes.size());
   }
 
-  void append(char c) {
-    *reserve(1) = c;
+  [[gnu::always_inline]] void append(char c) {
+    char* start = reserve(1);
     ++size_;
+    *start = c;
   }
 
   // In decimal; a floating-point number with the fewest digits that read back exactly.

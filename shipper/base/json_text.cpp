@@ -20,33 +20,44 @@ bool any_needs_escape(const char* bytes) {
   return (below & ~word & each * 0x80) != 0;
 }
 
-size_t plain_prefix(std::string_view text) {
-  size_t size = 0;
-  while (size + sizeof(uint64_t) <= text.size() && !any_needs_escape(text.data() + size)) {
-    size += sizeof(uint64_t);
-  }
-  while (size < text.size() && !needs_escape(text[size])) ++size;
-  return size;
-}
+constexpr size_t longest_escape = sizeof "\\u001F" - 1;
 
-void append_escape(Buffer& out, char c) {
-  constexpr std::string_view short_forms = "\"\\\b\f\n\r\t";
-  out.append('\\');
-  if (const size_t index = short_forms.find(c); index != std::string_view::npos) {
-    return out.append("\"\\bfnrt"[index]);
+char* write_escaped(char* out, char c) {
+  if (!needs_escape(c)) [[likely]] {
+    *out = c;
+    return out + 1;
   }
+  constexpr std::string_view short_forms = "uuuuuuuubtnufruuuuuuuuuuuuuuuuuu";  // By code.
   const auto code = static_cast<unsigned char>(c);
-  out.append(code < 16 ? "u000" : "u001");
-  out.append("0123456789ABCDEF"[code & 15U]);
+  out[0] = '\\';
+  out[1] = code < short_forms.size() ? short_forms[code] : c;
+  if (out[1] != 'u') return out + 2;
+  out = std::copy_n(code < 16 ? "000" : "001", 3, out + 2);
+  *out = "0123456789ABCDEF"[code & 15U];
+  return out + 1;
 }
 
+char* write_escaped(char* out, std::string_view text) {
+  constexpr size_t word = sizeof(uint64_t);
+  for (; text.size() >= word; text.remove_prefix(word)) {
+    if (!any_needs_escape(text.data())) [[likely]] {
+      std::memcpy(out, text.data(), word);
+      out += word;
+    } else {
+      for (size_t i = 0; i < word; ++i) out = write_escaped(out, text[i]);
+    }
+  }
+  for (const char c : text) out = write_escaped(out, c);
+  return out;
+}
+
+// In pieces, so that the room for the worst case stays small.
 [[gnu::always_inline]] inline void append_escaped(Buffer& out, std::string_view text) {
-  for (;;) {
-    const size_t plain = plain_prefix(text);
-    out.append(text.substr(0, plain));
-    if (plain == text.size()) break;
-    append_escape(out, text[plain]);
-    text.remove_prefix(plain + 1);
+  constexpr size_t piece_bytes = 4096;
+  while (!text.empty()) {
+    const std::string_view piece = text.substr(0, piece_bytes);
+    out.commit(write_escaped(out.reserve(piece.size() * longest_escape), piece));
+    text.remove_prefix(piece.size());
   }
 }
 

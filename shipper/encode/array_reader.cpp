@@ -1,16 +1,19 @@
 #include "encode/array_reader.h"
 
+#include <algorithm>
+
 namespace pgsluice {
 
 std::optional<std::string_view> ArrayReader::take_element(std::string_view& literal, Type type,
-                                                          std::string_view punctuation) {
+                                                          char separator) {
   std::string_view text;
   if (literal.front() == '"') {
     unquoted_.clear();
     take_quoted(literal, unquoted_);
     text = unquoted_.view();
   } else {
-    text = literal.substr(0, literal.find_first_of(punctuation));
+    const auto ends = [&](char c) { return c == separator || c == '}'; };
+    text = {literal.begin(), std::ranges::find_if(literal, ends)};
     literal.remove_prefix(text.size());
     if (text == "NULL") return std::nullopt;
   }

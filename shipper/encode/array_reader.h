@@ -1,7 +1,6 @@
 // Reads PostgreSQL's text form of an array.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string_view>
 
@@ -19,21 +18,19 @@ class ArrayReader {
   template <class OnMark, class OnElement>
   void read(std::string_view literal, Type type, char separator, const OnMark& on_mark,
             const OnElement& on_element) {
-    const std::array marks{'{', '}', separator};
-    const std::string_view punctuation(marks.data(), marks.size());
     while (!literal.empty()) {
-      if (const size_t mark = punctuation.find(literal.front()); mark != std::string_view::npos) {
-        on_mark(static_cast<Mark>(mark));
+      if (const char c = literal.front(); c == '{' || c == '}' || c == separator) {
+        on_mark(c == separator ? delimiter : c == '{' ? open : close);
         literal.remove_prefix(1);
       } else {
-        on_element(take_element(literal, type, punctuation));
+        on_element(take_element(literal, type, separator));
       }
     }
   }
 
  private:
   std::optional<std::string_view> take_element(std::string_view& literal, Type type,
-                                               std::string_view punctuation);
+                                               char separator);
 
   Buffer unquoted_;
   Buffer element_;

@@ -56,12 +56,16 @@ void ReadableJson::append(Buffer& out, Type type, const Column& column, std::str
 void ReadableJson::append_array(Buffer& out, const Column& column, std::string_view literal) {
   // Nested arrays would lose bounds that do not start at 1, which come before the first brace.
   if (!literal.starts_with('{')) return append_json_string(out, literal);
+  // The server's digits are JSON as they stand. Only NaN and the infinities end in a letter.
+  const bool of_numbers = column.element_type == Type::integer || column.element_type == Type::real;
+  const Type type = of_numbers ? Type::text : column.element_type;
   arrays_.read(
-      literal, column.element_type, column.element_delimiter,
+      literal, type, column.element_delimiter,
       [&](ArrayReader::Mark mark) { out.append("[],"[mark]); },
       [&](std::optional<std::string_view> element) {
         if (!element) return out.append("null");
-        append(out, column.element_type, column, *element);
+        if (of_numbers && !element->empty() && element->back() <= '9') return out.append(*element);
+        append(out, type, column, *element);
       });
 }
 

@@ -22,6 +22,9 @@ void Ledger::seal(const Mark& mark) {
 Ledger::Line Ledger::settle(const Receipt& receipt) {
   ensure(receipt.ticket >= first_ && receipt.ticket < next_ticket(), "a receipt is awaited");
   Line& line = lines_[receipt.ticket - first_];
+  const uint32_t freed = line.offset < 0 ? line.bytes - line.bytes / settled_share : 0;
+  line.bytes -= freed;
+  open_bytes_ -= freed;
   // The broker does not always know the offset of a batch that it recognises as a retry.
   line.offset = std::max<int64_t>(receipt.offset, 0);
   return line;

@@ -27,13 +27,16 @@ class Ledger {
   void advance();
 
   const Mark& safe() const { return safe_; }
-  // A record counts until the safe mark passes it, so one slow partition cannot grow the ledger.
+  // A receipt frees most of a record's bytes, which lets each of many partitions fill its batch. The
+  // rest count until the safe mark passes it, so one slow partition cannot grow the ledger.
   size_t open_bytes() const { return open_bytes_; }
   bool empty() const { return lines_.empty(); }
   Ticket next_ticket() const { return first_ + lines_.size(); }
   bool has_passed(Ticket end) const { return first_ >= end; }
 
  private:
+  static constexpr uint32_t settled_share = 4;
+
   struct Seal {
     Ticket end = 0;
     Mark mark;

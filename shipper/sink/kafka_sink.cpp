@@ -10,6 +10,7 @@
 #include "model/headers.h"
 #include "sink/kafka.h"
 #include "sink/kafka_client.h"
+#include "sink/partition_runs.h"
 
 namespace pgsluice {
 namespace {
@@ -113,6 +114,34 @@ class KafkaSink final : public Sink {
   }
 
   void send(TopicId topic, const Record& record, Ticket ticket) override {
+    if (!runs_.has_room_for(record)) release_runs();
+    if (!runs_.has_room_for(record)) return enqueue(topic, record, ticket);
+    runs_.add(topic, record, ticket);
+  }
+
+  std::span<const Receipt> collect(Milliseconds wait) override {
+    release_runs();
+    poll(wait);
+    collected_.swap(receipts_);
+    receipts_.clear();
+    return collected_;
+  }
+
+  void commit() override {
+    release_runs();
+    rd_kafka_error_t* error = rd_kafka_commit_transaction(client_.get(), kafka_timeout_ms);
+    in_transaction_ = false;
+    check("commit a transaction", error);
+  }
+
+  std::string trouble() const override { return client_.trouble(); }
+
+ private:
+  void release_runs() {
+    runs_.release([&](const auto&... held) { enqueue(held...); });
+  }
+
+  void enqueue(TopicId topic, const Record& record, Ticket ticket) {
     if (transactional_ && !in_transaction_) {
       check("begin a transaction", rd_kafka_begin_transaction(client_.get()));
       in_transaction_ = true;
@@ -129,22 +158,6 @@ class KafkaSink final : public Sink {
     }
   }
 
-  std::span<const Receipt> collect(Milliseconds wait) override {
-    poll(wait);
-    collected_.swap(receipts_);
-    receipts_.clear();
-    return collected_;
-  }
-
-  void commit() override {
-    rd_kafka_error_t* error = rd_kafka_commit_transaction(client_.get(), kafka_timeout_ms);
-    in_transaction_ = false;
-    check("commit a transaction", error);
-  }
-
-  std::string trouble() const override { return client_.trouble(); }
-
- private:
   // rd_kafka_produceva frees the headers twice on some errors before librdkafka 2.12.
   rd_kafka_resp_err_t produce(rd_kafka_topic_t* topic, const Record& record, Ticket ticket) {
     const std::string_view key = record.key.value_or(std::string_view());
@@ -212,6 +225,7 @@ class KafkaSink final : public Sink {
   bool in_transaction_ = false;
   bool purged_ = false;
   std::optional<Error> failure_;
+  PartitionRuns runs_;
   std::vector<Receipt> receipts_;
   std::vector<Receipt> collected_;
   KafkaClient client_;
