@@ -1,5 +1,5 @@
 # The shipper and its unit tests. The Makefile is the front door; pg_plugin/ builds with PGXS.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(pgsluice VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the unit tests" OFF)
@@ -8,7 +8,13 @@ set(PG_CONFIG pg_config CACHE STRING "Finds libpq and libpgcommon")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "pgsluice needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}. Put it first on PATH, and run make clean.")
+endif()
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -67,6 +73,8 @@ target_link_libraries(shipper PUBLIC PkgConfig::LIBRARIES PkgConfig::KAFKA ${LUA
   ${IBERTY_ARCHIVE} ${PGCOMMON_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(pgsluice shipper/cli/main.cpp)
+# The machine that runs it may have only its distribution's older C++ library.
+target_link_options(pgsluice PRIVATE -static-libstdc++)
 target_link_libraries(pgsluice PRIVATE shipper)
 install(TARGETS pgsluice)
 include(packaging/install.cmake)

@@ -30,6 +30,10 @@ CONFIGURE = cmake -S . -B $(BUILD)/shipper -G Ninja --log-level=WARNING \
 	$(if $(WERROR),-DPGSLUICE_WERROR=$(WERROR)) $(CMAKE_ARGS)
 COMPILE = cmake --build $(BUILD)/shipper --parallel $(JOBS)
 
+# Makes clang read this GCC's standard library, which it may not find by itself.
+GCC_LIBRARY_FLAGS = -nostdinc++ \
+	$(shell $(CXX) -xc++ -E -v /dev/null 2>&1 | sed -n 's,^ \(/[^ ]*/c++[^ ]*\)$$,-isystem\1,p')
+
 PGXS_ARGS = -s -f $(CURDIR)/pg_plugin/Makefile PG_CONFIG=$(PG_CONFIG_PATH) WERROR=$(or $(WERROR),OFF)
 
 # The steps below depend on their order. Each compiler run is parallel in itself.
@@ -80,8 +84,8 @@ lint: packages-lint lint-format lint-python lint-shell lint-plugin lint-shipper 
 C_SOURCES = $(shell find packaging pg_plugin shipper tests -name '*.[ch]' -o -name '*.cc' -o -name '*.[ch]pp')
 
 lint-format:
-	@echo clang-format --dry-run
-	@clang-format --dry-run --Werror $(C_SOURCES)
+	@echo clang-format-22 --dry-run
+	@clang-format-22 --dry-run --Werror $(C_SOURCES)
 
 lint-python: venv
 	$(VENV)/bin/ruff check
@@ -94,7 +98,7 @@ lint-shell:
 lint-plugin:
 	@scripts/prepare-plugin-build.sh $(BUILD)/lint/plugin
 	$(MAKE) -C $(BUILD)/lint/plugin -j$(JOBS) $(PGXS_ARGS) WERROR=ON
-	printf '%s\n' pg_plugin/*.c | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- -D_GNU_SOURCE \
+	printf '%s\n' pg_plugin/*.c | xargs -P $(JOBS) -I{} clang-tidy-22 --quiet {} -- -std=gnu23 -D_GNU_SOURCE \
 		-isystem $(BUILD)/lint/plugin -isystem $(shell $(PG_CONFIG) --includedir-server)
 
 lint-shipper:
@@ -102,10 +106,11 @@ lint-shipper:
 	$(COMPILE)
 	@echo clang-tidy
 	@sed -nE 's/^ *"file": "(.*\.c(pp|xx))",?$$/\1/p' $(BUILD)/shipper/compile_commands.json | \
-		xargs -d '\n' -P $(JOBS) -n 1 clang-tidy --quiet --config-file=.clang-tidy -p $(BUILD)/shipper
+		xargs -d '\n' -P $(JOBS) -n 1 clang-tidy-22 --quiet --config-file=.clang-tidy -p $(BUILD)/shipper \
+		$(addprefix --extra-arg=,$(GCC_LIBRARY_FLAGS))
 
 format: venv ## rewrite the sources in the project's style
-	clang-format -i $(C_SOURCES)
+	clang-format-22 -i $(C_SOURCES)
 	$(VENV)/bin/ruff check --fix-only
 	$(VENV)/bin/ruff format
 

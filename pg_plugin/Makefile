@@ -25,7 +25,7 @@ EXTRA_CLEAN = pgsluice.pb-c.c pgsluice.pb-c.h decoderbufs$(DLSUFFIX) $(OBJS:.o=.
 
 # The server loads libraries into one namespace, and may hold this code under both its names.
 PG_CPPFLAGS = -D'PGDLLEXPORT=__attribute__((visibility("default")))'
-PG_CFLAGS = -fvisibility=hidden -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
+PG_CFLAGS = -std=gnu23 -fvisibility=hidden -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wno-sign-compare -MMD -MP $(if $(filter-out OFF 0,$(WERROR)),-Werror) $(SANITIZE)
 SHLIB_LINK = -lprotobuf-c
 

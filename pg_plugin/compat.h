@@ -24,6 +24,13 @@
 #include "varatt.h"
 #endif
 
+/* Before 16, a walker's type has an empty parameter list, which in C23 means no parameters. */
+#if PG_VERSION_NUM < 160000
+#define AS_WALKER(function) ((void *) (function))
+#else
+#define AS_WALKER(function) (function)
+#endif
+
 /* Before 15, a "char" with its high bit set is output as that byte, in any encoding. */
 #define OUTPUT_TEXT_MAY_BE_INVALID (PG_VERSION_NUM < 150000)
 

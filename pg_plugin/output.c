@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <malloc.h>
+
 #include "output.h"
 
 #define KEPT_BUFFER_BYTES (32 * 1024 * 1024)
@@ -25,6 +27,19 @@ reset_and_shrink(StringInfo buffer)
 		buffer->data = repalloc(buffer->data, buffer->maxlen);
 	}
 	resetStringInfo(buffer);
+}
+
+/*
+ * glibc would return a large value's memory to the kernel after each row, and fault it in again
+ * for the next.  It can raise both thresholds this far by itself, but not for blocks under 128 kB.
+ */
+void
+keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, KEPT_BUFFER_BYTES / 2);
+	mallopt(M_TRIM_THRESHOLD, KEPT_BUFFER_BYTES);
+#endif
 }
 
 void

@@ -22,6 +22,9 @@ extern void append_packed(StringInfo buffer, const ProtobufCMessage *message);
 /* Empties a buffer, and frees the memory that an unusually large row made it take. */
 extern void reset_and_shrink(StringInfo buffer);
 
+/* For a walsender, whose process does nothing else. */
+extern void keep_freed_memory(void);
+
 /* Leaves a line in the server's log, so that no value goes missing without a trace. */
 extern void log_too_large(const Position *position, const Table *table, int limit);
 

@@ -20,6 +20,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "compat.h"
 #include "guard.h"
 #include "hash.h"
 #include "partition_key.h"
@@ -122,7 +123,7 @@ adapt_expression(Node *node, void *arg)
 	/* A domain's constraints can call any function. */
 	if (IsA(node, CoerceToDomain) || check_functions_in_node(node, is_user_code, NULL))
 		return true;
-	return expression_tree_walker(node, adapt_expression, source);
+	return expression_tree_walker(node, AS_WALKER(adapt_expression), source);
 }
 
 static void

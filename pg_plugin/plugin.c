@@ -13,6 +13,7 @@
 #include "utils/resowner.h"
 
 #include "catalog_scan.h"
+#include "output.h"
 #include "pattern.h"
 #include "stored_options.h"
 #include "table_cache.h"
@@ -89,6 +90,8 @@ on_startup(LogicalDecodingContext *ctx, OutputPluginOptions *output, bool creati
 
 	output->output_type = OUTPUT_PLUGIN_BINARY_OUTPUT;
 	tolerate_stray_stream_aborts(ctx);
+	if (streaming)
+		keep_freed_memory();
 	decoder->ctx = ctx;
 	/* Creating a slot sends nothing, and a snapshot taken now would spoil the one it exports. */
 	decoder->options = creating_slot ? options_parse(NIL, NIL) : load_options(ctx);

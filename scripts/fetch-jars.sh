@@ -12,6 +12,6 @@ echo "Fetching the jars of scripts/maven/$1.xml into $jars"
 rm -rf "$jars" "$fetched"
 mkdir -p "$jars"
 mvn --batch-mode --quiet --file "$pom" \
-  org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
+  org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies \
   -DincludeScope=runtime -DoutputDirectory="$jars" -DmarkersDirectory="$2/markers"
 cp "$pom" "$fetched"

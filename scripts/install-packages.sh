@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: install-packages.sh JOB
 # Installs the Debian or Ubuntu packages that a job lacks, and names them first:
-#   build    compilers and libraries
+#   build    libraries and build tools
 #   servers  build, and what throwaway PostgreSQL, Redis and Kafka need
 #   peers    servers, and the decoderbufs plugin and kcat, which tests run
 #   lint     build, and the linters
@@ -9,6 +9,7 @@
 #   rpm      build, and rpmbuild
 #   fuzz     build, and clang with libFuzzer
 #   roots    servers, deb and rpm, their checkers, and debootstrap
+# The toolchain is newer than what apt has, so it is only checked for.
 # No service is started or restarted, and no PostgreSQL cluster is created. An installed PostgreSQL
 # is upgraded only if apt needs that and MAY_UPGRADE_POSTGRES is set.
 set -euo pipefail
@@ -24,8 +25,27 @@ is_installed() {
   [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
 }
 
-has_java_17() {
-  [[ $(java -version 2>&1) =~ version\ \"([0-9]+) ]] && ((BASH_REMATCH[1] >= 17))
+# Usage: require NAME MINIMUM COMMAND...
+# The first version number that the command prints must be at least MINIMUM.
+require() {
+  local name=$1 minimum=$2 found=none
+  shift 2
+  if [[ $("$@" 2>/dev/null) =~ [0-9]+(\.[0-9]+)* ]]; then
+    found=${BASH_REMATCH[0]}
+    printf '%s\n' "$minimum" "$found" | sort --version-sort --check=quiet && return
+  fi
+  echo "pgsluice needs $name $minimum or later (found: $found). Install it, first on PATH." >&2
+  exit 1
+}
+
+require_toolchain() {
+  require GCC 16 "${CXX:-c++}" -dumpversion
+  require CMake 4.4 cmake --version
+  [[ $1 =~ build|deb|rpm|fuzz ]] && return
+  require Python 3.15 python3 --version
+  [[ $1 == lint ]] && return
+  require Java 25 java --version
+  require Maven 3.10 mvn --version
 }
 
 # The major version whose packages PG_CONFIG stands for. Nothing for a PostgreSQL from elsewhere,
@@ -53,7 +73,7 @@ postgres_version() {
 wanted_packages() {
   local job=$1 version
   version=$(postgres_version)
-  echo g++ make cmake ninja-build pkg-config libpq-dev protobuf-c-compiler libprotobuf-c-dev \
+  echo make ninja-build pkg-config libpq-dev protobuf-c-compiler libprotobuf-c-dev \
     librdkafka-dev libluajit-5.1-dev libhiredis-dev libtomlplusplus-dev libcli11-dev \
     libspdlog-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libmurmurhash-dev libiberty-dev \
     doctest-dev libre2-dev libcpp-httplib-dev prometheus-cpp-dev libsystemd-dev libssl-dev \
@@ -61,20 +81,18 @@ wanted_packages() {
   [[ $job =~ deb|roots ]] && echo build-essential debhelper
   [[ $job =~ rpm|roots ]] && echo rpm
   [[ $job == roots ]] && echo lintian rpmlint debootstrap git systemd
-  [[ $job == fuzz ]] && echo clang libclang-rt-dev
+  [[ $job == fuzz ]] && echo clang-22 libclang-rt-22-dev
   [[ $job =~ build|deb|rpm|fuzz ]] && return
 
-  echo python3-venv ca-certificates
+  echo ca-certificates
   if [[ $job == lint ]]; then
-    echo clang-format clang-tidy shellcheck
+    echo clang-format-22 clang-tidy-22 shellcheck
     return
   fi
 
   echo "${version:+postgresql-$version}"
   command -v redis-server >/dev/null || echo redis-server
-  command -v mvn >/dev/null || echo maven
   command -v openssl >/dev/null || echo openssl
-  has_java_17 || echo default-jre-headless
   [[ $job != peers ]] || echo kcat protobuf-compiler "${version:+postgresql-$version-decoderbufs}"
 }
 
@@ -144,6 +162,8 @@ if [[ ! $job =~ ^(build|servers|peers|lint|deb|rpm|fuzz|roots)$ ]]; then
   echo "Usage: $0 build|servers|peers|lint|deb|rpm|fuzz|roots" >&2
   exit 2
 fi
+
+require_toolchain "$job"
 
 if ! command -v apt-get >/dev/null; then
   echo "This machine has no apt-get, so nothing is installed. It needs the equivalents of:"

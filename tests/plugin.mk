@@ -36,9 +36,8 @@ $(PG_DOWNLOADS)/%/bin/pg_config:
 $(PG_DOWNLOADS)/%/include/xlocale.h: | $(PG_DOWNLOADS)/%/bin/pg_config
 	echo '#include <locale.h>' >$@
 
-# conda-forge's PGXS names a compiler that is not installed, and a warning that only gcc 14 knows.
-VERSION_ARGS = BUILD=$(BUILD)/versions/$* PG_CONFIG=$< WERROR=ON CC=$(CC) \
-	CFLAGS='$(filter-out -Wmissing-variable-declarations,$(shell $< --cflags))'
+# conda-forge's PGXS names a compiler that is not installed.
+VERSION_ARGS = BUILD=$(BUILD)/versions/$* PG_CONFIG=$< WERROR=ON CC=$(CC)
 
 stage-version-%: $(PG_DOWNLOADS)/%/bin/pg_config $(PG_DOWNLOADS)/%/include/xlocale.h
 	$(MAKE) stage $(VERSION_ARGS)

@@ -65,7 +65,7 @@ class Buffer {
 
   // In decimal; a floating-point number with the fewest digits that read back exactly.
   template <class Number>
-  requires std::integral<Number> || std::floating_point<Number>
+    requires std::integral<Number> || std::floating_point<Number>
   void append_number(Number number) {
     constexpr size_t longest = 32;
     char* start = reserve(longest);

@@ -63,8 +63,7 @@ bool is_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes); }
 
 bool is_json(std::string_view text) {
   // The parser skips a byte order mark and stops at a zero byte; embedded, both would be wrong.
-  return !text.starts_with('\xef') && text.find('\0') == std::string_view::npos &&
-         nlohmann::json::accept(text);
+  return !text.starts_with('\xef') && !text.contains('\0') && nlohmann::json::accept(text);
 }
 
 }  // namespace pgsluice

@@ -6,6 +6,7 @@
 #include <bit>
 #include <charconv>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -48,20 +49,40 @@ Number number_in(std::string_view text) {
   return number.value_or(0);
 }
 
+// Turns a number between the machine's byte order and `order`.
+template <class Number>
+Number in_byte_order(std::endian order, Number number) {
+  if (order == std::endian::native) return number;
+  if constexpr (std::integral<Number>) {
+    return std::byteswap(number);
+  } else {
+    using Bits = std::conditional_t<sizeof(Number) == sizeof(uint32_t), uint32_t, uint64_t>;
+    return std::bit_cast<Number>(std::byteswap(std::bit_cast<Bits>(number)));
+  }
+}
+
 template <class Number>
 Number read_big_endian(std::string_view bytes) {
   ensure(bytes.size() == sizeof(Number), "a binary value has its type's width");
-  std::array<char, sizeof(Number)> raw{};
-  std::copy_n(bytes.data(), raw.size(), raw.begin());
-  if constexpr (std::endian::native == std::endian::little) std::reverse(raw.begin(), raw.end());
-  return std::bit_cast<Number>(raw);
+  Number number{};
+  std::memcpy(&number, bytes.data(), sizeof number);
+  return in_byte_order(std::endian::big, number);
+}
+
+template <class Number>
+void append_in_byte_order(Buffer& out, std::endian order, Number number) {
+  const auto raw = std::bit_cast<std::array<char, sizeof(Number)>>(in_byte_order(order, number));
+  out.append(std::string_view(raw));
 }
 
 template <class Number>
 void append_big_endian(Buffer& out, Number number) {
-  auto raw = std::bit_cast<std::array<char, sizeof(Number)>>(number);
-  if constexpr (std::endian::native == std::endian::little) std::reverse(raw.begin(), raw.end());
-  out.append({raw.data(), raw.size()});
+  append_in_byte_order(out, std::endian::big, number);
+}
+
+template <class Number>
+void append_little_endian(Buffer& out, Number number) {
+  append_in_byte_order(out, std::endian::little, number);
 }
 
 }  // namespace pgsluice

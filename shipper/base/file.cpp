@@ -37,7 +37,7 @@ std::string read_file(const std::filesystem::path& path) {
 
 std::string read_text_file(const std::filesystem::path& path) {
   std::string text = read_file(path);
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     throw refusal(path, "it holds zero bytes, as UTF-16 and binary files do",
                   "Save it as UTF-8 text.");
   }

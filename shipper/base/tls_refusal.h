@@ -12,9 +12,8 @@ inline bool is_certificate_refusal(std::string_view message) {
   constexpr std::array phrases{"certificate verify failed", "certificate required",
                                "certificate unknown",       "certificate expired",
                                "bad certificate",           "unknown ca"};
-  return std::any_of(phrases.begin(), phrases.end(), [&](const char* phrase) {
-    return message.find(phrase) != std::string_view::npos;
-  });
+  return std::any_of(phrases.begin(), phrases.end(),
+                     [&](const char* phrase) { return message.contains(phrase); });
 }
 
 }  // namespace pgsluice

@@ -26,7 +26,7 @@ std::pair<std::string, int> sentinel_address(std::string_view text) {
                         : parse_number<uint16_t>(text.substr(colon + 1));
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   if (bracketed) host = host.substr(1, host.size() - 2);
-  if (!port || host.empty() || (!bracketed && host.find(':') != std::string_view::npos)) {
+  if (!port || host.empty() || (!bracketed && host.contains(':'))) {
     throw Error(ErrorKind::configuration,
                 fmt::format(R"(redis.sentinels: "{}" is not an address)", text),
                 "Write host:port, with an IPv6 address in brackets.");

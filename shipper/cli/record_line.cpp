@@ -21,8 +21,7 @@ std::string shown(std::optional<std::string_view> bytes) {
   if (!is_json(*bytes)) return json_string(*bytes);
   // In JSON a line break can only be white space.
   std::string json(*bytes);
-  std::replace_if(
-      json.begin(), json.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  std::replace_if(json.begin(), json.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
   return json;
 }
 

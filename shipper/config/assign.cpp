@@ -40,7 +40,7 @@ T exactly(const toml::node& node, std::string_view what) {
 std::string text_of(const toml::node& node) {
   auto text = exactly<std::string>(node, "text");
   // The C libraries would silently cut it there.
-  if (text.find('\0') != std::string::npos) expected("text without a zero character");
+  if (text.contains('\0')) expected("text without a zero character");
   return text;
 }
 

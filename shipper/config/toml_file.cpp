@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 std::string_view advice_for(const fs::path& file, std::string_view text, size_t line_number) {
   std::string_view line;
   for (size_t i = 0; i < line_number; ++i) line = trim(take_until(text, '\n'));
-  const auto has = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
+  const auto has = [&](std::string_view part) { return line.contains(part); };
   if (has("\r")) return "Its lines end in a bare carriage return. Save it with LF or CRLF.";
   if (line.starts_with("```")) return "Remove the lines of backticks, which belong to Markdown.";
   if (has("\u00a0")) return "That line has a no-break space. Replace it with a plain one.";

@@ -1,5 +1,7 @@
 #include "encode/metadata.h"
 
+#include <utility>
+
 #include "base/text.h"
 
 namespace pgsluice {
@@ -23,12 +25,12 @@ Schema snapshot_schema() {
 char letter_of(const Change& change) {
   return change.op == Op::insert && change.copied != Copied::no
              ? 'r'
-             : "cudtm"[static_cast<size_t>(change.op)];
+             : "cudtm"[std::to_underlying(change.op)];
 }
 
 std::string_view snapshot_word(Copied copied) {
   constexpr std::array<std::string_view, 4> words{"false", "first", "true", "last"};
-  return words.at(static_cast<size_t>(copied));
+  return words.at(std::to_underlying(copied));
 }
 
 void append_transaction_id(Buffer& out, const Commit& commit) {
@@ -72,8 +74,7 @@ const Schema& Metadata::ending_schema() {
 }
 
 std::optional<Metadata::Reference> Metadata::find(std::string_view path) {
-  const std::string_view block =
-      path.find('.') == std::string_view::npos ? "" : take_until(path, '.');
+  const std::string_view block = !path.contains('.') ? "" : take_until(path, '.');
   // A bare ts_ms is the envelope's own.
   for (const auto& [schema, first] : {std::pair(&ending_schema(), first_of_ending),
                                       {&source_schema(), 0},

@@ -15,8 +15,7 @@ namespace {
 std::string printable(std::string_view message) {
   std::string text(message);
   if (!is_utf8(text))
-    std::replace_if(
-        text.begin(), text.end(), [](char c) { return (c & 0x80) != 0; }, '?');
+    std::replace_if(text.begin(), text.end(), [](char c) { return (c & 0x80) != 0; }, '?');
   return text;
 }
 

@@ -60,9 +60,7 @@ std::string take_escaped(std::string_view& text, std::string_view ends) {
     const bool escaped = text.front() == '\\' && text.size() > 1;
     if (escaped) text.remove_prefix(1);
     const char c = text.front();
-    if (c == '"' || c == '\\' ||
-        (escaped && std::string_view("tnrfu").find(c) != std::string_view::npos))
-      json += '\\';
+    if (c == '"' || c == '\\' || (escaped && std::string_view("tnrfu").contains(c))) json += '\\';
     json += c >= 0 && c < ' ' ? fmt::format("\\u{:04x}", int{c}) : std::string(1, c);
   }
   return Json::parse(json + '"');

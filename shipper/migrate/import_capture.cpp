@@ -15,8 +15,7 @@ std::string pattern_of(std::string_view expression) { return fmt::format("re:(?i
 std::string group_of(std::string_view expression) {
   if (expression.starts_with('^')) expression.remove_prefix(1);
   if (expression.ends_with('$') && !expression.ends_with("\\$")) expression.remove_suffix(1);
-  return expression.find('|') == std::string_view::npos ? std::string(expression)
-                                                        : fmt::format("(?:{})", expression);
+  return !expression.contains('|') ? std::string(expression) : fmt::format("(?:{})", expression);
 }
 
 std::string any_of(Names expressions) {
@@ -110,7 +109,7 @@ void import_keys(Translation& translation) {
   for (std::string_view rest = text; !trim(rest).empty();) {
     std::string_view columns = take_until(rest, ';');
     const std::string table = group_of(trim(take_until(columns, ':')));
-    if (columns.empty() || columns.find(':') != std::string_view::npos) {
+    if (columns.empty() || columns.contains(':')) {
       translation.differs("expected table:column,column;table:column");
       continue;
     }

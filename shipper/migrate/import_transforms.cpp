@@ -81,7 +81,7 @@ void import_outbox_tables(Translation& translation, const std::string& own) {
   for (const char* dot : {"\\.", "."}) {
     const std::string start = translation.text_of("kafka.topic_prefix") + dot;
     if (type == "TopicNameMatches" && !negated && pattern.starts_with(start) &&
-        pattern.find('|') == std::string::npos)
+        !pattern.contains('|'))
       return translation.add("outbox.tables", "re:" + pattern.substr(start.size()));
   }
   translation.remark(Effect::other_output, own + "predicate",

@@ -30,7 +30,7 @@ void IdentityFormat::append(Buffer& out, const Identity& identity) const {
     out.append(identity.copy);
   }
   out.append(';');
-  out.append(output_letters[static_cast<size_t>(identity.output)]);
+  out.append(output_letters[std::to_underlying(identity.output)]);
   out.append_number(identity.ordinal);
   if (identity.copy.empty()) return;
   out.append(';');

@@ -38,7 +38,7 @@ Report assess(Status status, Milliseconds patience, Instant now, WallTime wall_t
 // The counters that are single numbers.
 struct NamedCounter {
   std::string_view name;
-  uint64_t Counters::*member;
+  uint64_t Counters::* member;
   std::string_view help;  // Empty for a reason why a change made no record.
 };
 

@@ -1,6 +1,7 @@
 #include "pipeline/courier.h"
 
 #include <bit>
+#include <utility>
 
 #include "base/log.h"
 
@@ -83,7 +84,7 @@ void Courier::count(const Change& change) {
     return &by_table[named ? name : ""];
   });
   const bool copied = change.copied != Copied::no && change.op == Op::insert;
-  ++counts[copied ? Counters::copied_index : static_cast<size_t>(change.op)];
+  ++counts[copied ? Counters::copied_index : std::to_underlying(change.op)];
 }
 
 void Courier::send() {

@@ -27,8 +27,8 @@ class Ledger {
   void advance();
 
   const Mark& safe() const { return safe_; }
-  // A receipt frees most of a record's bytes, which lets each of many partitions fill its batch. The
-  // rest count until the safe mark passes it, so one slow partition cannot grow the ledger.
+  // A receipt frees most of a record's bytes, which lets each of many partitions fill its batch.
+  // The rest count until the safe mark passes it, so one slow partition cannot grow the ledger.
   size_t open_bytes() const { return open_bytes_; }
   bool empty() const { return lines_.empty(); }
   Ticket next_ticket() const { return first_ + lines_.size(); }

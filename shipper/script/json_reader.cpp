@@ -113,7 +113,7 @@ class Builder final : public nlohmann::json_sax<nlohmann::json> {
 
 void push_json(const LuaState& state, lua_State* lua, std::string_view text) {
   // The parser would take it for the end.
-  if (text.find('\0') != std::string_view::npos) throw not_json("text with a zero byte");
+  if (text.contains('\0')) throw not_json("text with a zero byte");
   Builder builder(state, lua);
   nlohmann::json::sax_parse(text, &builder);
 }

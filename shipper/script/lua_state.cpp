@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "base/error.h"
 #include "script/time_limit.h"
@@ -98,15 +99,15 @@ void LuaState::collect() {
 }
 
 void LuaState::push(lua_State* lua, Helper helper) const {
-  lua_rawgeti(lua, LUA_REGISTRYINDEX, helpers_.at(static_cast<size_t>(helper)));
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, helpers_.at(std::to_underlying(helper)));
 }
 
 void LuaState::push(lua_State* lua, Sentinel sentinel) const {
-  lua_pushlightuserdata(lua, &sentinels_.at(static_cast<size_t>(sentinel)));
+  lua_pushlightuserdata(lua, &sentinels_.at(std::to_underlying(sentinel)));
 }
 
 bool LuaState::is(lua_State* lua, int index, Sentinel sentinel) const {
-  return lua_touserdata(lua, index) == &sentinels_.at(static_cast<size_t>(sentinel));
+  return lua_touserdata(lua, index) == &sentinels_.at(std::to_underlying(sentinel));
 }
 
 bool LuaState::has_metatable(lua_State* lua, int index, Helper metatable) const {

@@ -192,7 +192,7 @@ void Results::read_headers(int table) {
     // A forged identity would make read-back skip a record.
     if (name == identity_header)
       throw wrong_shape(fmt::format("the header {}, which only pgsluice may set", name));
-    if (name.find('\0') != std::string_view::npos || !is_utf8(name))
+    if (name.contains('\0') || !is_utf8(name))
       throw wrong_shape("a header whose name has a zero byte or is not UTF-8");
     header_names_.push_back(name);
   });

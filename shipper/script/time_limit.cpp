@@ -14,7 +14,7 @@ constexpr sig_atomic_t ticks_for_the_hook = 5;
 
 TimeLimit::TimeLimit(Milliseconds limit) {
   max_ticks_ = static_cast<sig_atomic_t>(limit / tick);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = on_tick;
   action.sa_flags = SA_RESTART | SA_NODEFER;  // The jump would leave the signal blocked.
   sigevent event{};
@@ -37,8 +37,7 @@ void TimeLimit::on_tick(int /*signal*/) {
   ticks_ = ticks_ + 1;
   if (ticks_ <= max_ticks_) return;
   // LuaJIT allows this in a signal handler. A compiled loop that calls C meets only the call hook.
-  lua_sethook(
-      lua, [](lua_State*, lua_Debug*) { leave_script(); }, LUA_MASKCALL | LUA_MASKCOUNT, 1);
+  lua_sethook(lua, [](lua_State*, lua_Debug*) { leave_script(); }, LUA_MASKCALL | LUA_MASKCOUNT, 1);
   if (ticks_ > max_ticks_ + ticks_for_the_hook) leave_script();
 }
 

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <utility>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -67,7 +68,7 @@ Options security_properties(const KafkaConfig& config) {
   if (config.sasl != Sasl::none) {
     constexpr std::array mechanisms{"", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"};
     properties["security.protocol"] = config.tls.enabled() ? "sasl_ssl" : "sasl_plaintext";
-    properties.insert({{"sasl.mechanisms", mechanisms.at(static_cast<size_t>(config.sasl))},
+    properties.insert({{"sasl.mechanisms", mechanisms.at(std::to_underlying(config.sasl))},
                        {"sasl.username", config.user},
                        {"sasl.password", config.password}});
   }
@@ -163,9 +164,9 @@ void KafkaClient::on_error(rd_kafka_t* handle, int code, const char* reason, voi
   if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || client.fatal_) return;
   client.trouble_ = reason;
   // A connection that merely breaks during the login has the same code.
-  client.login_refused_ = (code == RD_KAFKA_RESP_ERR__AUTHENTICATION &&
-                           client.trouble_.find("Local: ") == std::string::npos) ||
-                          is_certificate_refusal(reason);
+  client.login_refused_ =
+      (code == RD_KAFKA_RESP_ERR__AUTHENTICATION && !client.trouble_.contains("Local: ")) ||
+      is_certificate_refusal(reason);
   client.fatal_ = rd_kafka_fatal_error(handle, nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 

@@ -34,7 +34,7 @@ class KafkaRequests {
 
 inline bool is_compacted(const Options& topic_settings) {
   const auto policy = topic_settings.find("cleanup.policy");
-  return policy != topic_settings.end() && policy->second.find("compact") != std::string::npos;
+  return policy != topic_settings.end() && policy->second.contains("compact");
 }
 
 }  // namespace pgsluice

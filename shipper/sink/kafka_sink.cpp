@@ -149,9 +149,9 @@ class KafkaSink final : public Sink {
     rd_kafka_resp_err_t code = produce(topics_[topic].get(), record, ticket);
     // The queue is only ever full if kafka.options has made it smaller than the window.
     while (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) [[unlikely]] {
-        poll(Milliseconds(5));
-        code = produce(topics_[topic].get(), record, ticket);
-      }
+      poll(Milliseconds(5));
+      code = produce(topics_[topic].get(), record, ticket);
+    }
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) [[unlikely]] {
       poll({});
       throw rejection(rd_kafka_topic_name(topics_[topic].get()), code);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace pgsluice {
 
@@ -38,7 +39,7 @@ Selection::Use Selection::of(const Change& change) const {
     return change.op == Op::insert ? Use::outbox : Use::skip;
   }
   // Without its truncate, a copy that starts again would repeat rows.
-  const bool skipped = change.copied == Copied::no ? skipped_[static_cast<size_t>(change.op)]
+  const bool skipped = change.copied == Copied::no ? skipped_[std::to_underlying(change.op)]
                                                    : change.op == Op::truncate && never_truncates_;
   return skipped ? Use::skip : Use::send;
 }

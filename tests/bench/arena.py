@@ -29,7 +29,7 @@ class Arena(Servers):
         self.shipper_settings = shipper_settings
 
     @contextmanager
-    def backlog(self, workload: Workload) -> Iterator["Backlog"]:
+    def backlog(self, workload: Workload) -> Iterator[Backlog]:
         """A database whose table was filled after its slot was made."""
         name = f"backlog{next(_numbers)}"
         with self.access(workload) as access, self.postgres.create_database(name) as db:
@@ -54,7 +54,7 @@ class Backlog:
     db: Database
 
     @contextmanager
-    def lane(self, plugin: str) -> Iterator["Lane"]:
+    def lane(self, plugin: str) -> Iterator[Lane]:
         """A copy of the slot, for one reader."""
         with self.lane_without_slot() as lane:
             copy = "SELECT pg_copy_logical_replication_slot(%s, %s, false, %s)"
@@ -62,7 +62,7 @@ class Backlog:
             yield lane
 
     @contextmanager
-    def lane_without_slot(self) -> Iterator["Lane"]:
+    def lane_without_slot(self) -> Iterator[Lane]:
         """For a reader that makes its own slot, and so has to copy the table."""
         name = f"lane{next(_numbers)}"
         with Sandbox() as sandbox:

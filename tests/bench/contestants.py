@@ -19,7 +19,7 @@ class Contestant(Protocol):
     def prepare(self, lane: Lane, goal: Goal) -> Process:
         """Returns a process that is ready to start."""
 
-    def from_pgoutput(self) -> "Contestant":
+    def from_pgoutput(self) -> Contestant:
         """The same program, where the server has no plugin but its own."""
 
 

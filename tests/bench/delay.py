@@ -5,6 +5,7 @@ import queue
 import socket
 import threading
 import time
+from typing import Self
 
 from rig.ports import HOST
 
@@ -20,7 +21,7 @@ class Delay:
         self._listener = socket.create_server((HOST, port))
         threading.Thread(target=self._accept, daemon=True).start()
 
-    def __enter__(self) -> "Delay":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:

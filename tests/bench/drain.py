@@ -59,7 +59,10 @@ def drain(backlog: Backlog, contestant: Contestant, goal: Goal = "throughput") -
         kafka.delete_topic(lane.topic)
 
     # Transaction markers take offsets too, so only now is it known how many rows a sample saw.
-    seen = [(sum(map(bisect_left, offsets, sample.end_offsets)), sample) for sample in samples]
+    seen = [
+        (sum(map(bisect_left, offsets, sample.end_offsets, strict=True)), sample)
+        for sample in samples
+    ]
     rows_before, first = next(pair for pair in seen if pair[0] >= rows * _WARM_UP_SHARE)
     last = next((sample for count, sample in seen if count == rows), None)
     if last is None:

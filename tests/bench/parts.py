@@ -10,7 +10,7 @@ from bench.contestants import CONTESTANTS, MODES
 from bench.drain import Drain, drain
 from bench.latency import measure_latency
 from bench.live import measure_cost, measure_endurance
-from bench.report import NO_READER, Result
+from bench.report import NO_READER, Figures
 from bench.shapes import many_partitions, many_tables
 from bench.starts import measure_recovery, measure_start
 from bench.walsender import NOTHING, OUTPUTS, decode, is_installed
@@ -114,7 +114,7 @@ class Parts:
     def _modes(self) -> list[str]:
         return [name for name in self.contestants if name in MODES]
 
-    def _in_turns(
+    def _in_turns[Result: Figures](
         self, names: Sequence[str], measure: Callable[[str], Result]
     ) -> dict[str, Result]:
         """Alternates between the names, so that a slow spell of the machine hits them all alike."""

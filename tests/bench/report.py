@@ -2,10 +2,9 @@
 
 import os
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path
-from typing import TypeVar
 
 from bench.contestants import BASELINE, RIVALS
 from bench.drain import Drain
@@ -14,16 +13,20 @@ from bench.live import CLIENTS, ENDURANCE_TRANSACTIONS_PER_S, Cost, Endurance
 from bench.starts import Recovery, Start
 from bench.walsender import BASELINE_OUTPUT, Decoding
 
-Result = TypeVar("Result", Drain, Decoding, Latency, Start, Recovery, Cost)
+type Figures = Drain | Decoding | Latency | Start | Recovery | Cost
 
 NO_READER = "no reader"
 
 
-def medians(runs: Mapping[str, Sequence[Result]]) -> dict[str, Result]:
-    return {
-        name: type(results[0])(*map(statistics.median, zip(*map(astuple, results), strict=True)))
-        for name, results in runs.items()
-    }
+def medians[Result: Figures](
+    runs: Mapping[str, Sequence[Result]],
+) -> dict[str, Result]:
+    def median_of(results: Sequence[Result]) -> Result:
+        columns = zip(*map(astuple, results), strict=True)
+        make: Callable[..., Result] = type(results[0])
+        return make(*map(statistics.median, columns))
+
+    return {name: median_of(results) for name, results in runs.items()}
 
 
 def describe_machine() -> str:
@@ -152,6 +155,7 @@ def _table(title: str, heading: Sequence[str], body: Iterable[Sequence[str]]) ->
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
     lines = (
-        " | ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+        " | ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=True)])
+        for row in rows
     )
     return f"\n{title}\n\n" + "".join(f"| {line} |\n" for line in lines)

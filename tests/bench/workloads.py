@@ -34,7 +34,7 @@ class Workload:
     def records(self) -> int:
         return self.rows * self.records_per_row
 
-    def scaled(self, factor: float) -> "Workload":
+    def scaled(self, factor: float) -> Workload:
         return replace(self, rows=max(1, round(self.rows * factor)))
 
     def create_table(self, db: Database) -> None:

@@ -19,13 +19,13 @@ SANITIZE = -fsanitize=address,undefined,fuzzer -fno-sanitize-recover=all \
 
 # The linker drops the functions that talk to servers, and with them the need for more files.
 fuzzer: $(OBJECTS) pgsluice.pb-c.o
-	clang++ $(SANITIZE) -Wl,--gc-sections,-z,start-stop-gc -o $@ $^ $(shell pkg-config --libs $(PACKAGES)) \
+	clang++-22 $(SANITIZE) -Wl,--gc-sections,-z,start-stop-gc -o $@ $^ $(shell pkg-config --libs $(PACKAGES)) \
 		-L$(shell $(PG_CONFIG) --pkglibdir) -L$(shell $(PG_CONFIG) --libdir) -lpgcommon -liberty
 
 # clang gives one of fmt's functions another name than gcc did in the library.
 $(OBJECTS): %.o: $(top)/%.cpp pgsluice.pb-c.c
 	@mkdir -p $(@D)
-	clang++ -std=c++20 -gline-tables-only -ffunction-sections -fdata-sections -MMD -MP $(SANITIZE) \
+	clang++-22 -std=c++23 $(GCC_LIBRARY_FLAGS) -gline-tables-only -ffunction-sections -fdata-sections -MMD -MP $(SANITIZE) \
 		-D_GLIBCXX_ASSERTIONS -DFMT_HEADER_ONLY -I. -I$(top)/shipper \
 		$(shell pkg-config --cflags $(PACKAGES)) -c -o $@ $<
 

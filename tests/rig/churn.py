@@ -3,6 +3,7 @@
 import random
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Self
 
 from rig.database import Connection, Database
 
@@ -77,7 +78,7 @@ class Churn:
             with turn:
                 pass
 
-    def __enter__(self) -> "Churn":
+    def __enter__(self) -> Self:
         self._sessions = [self._pool.submit(self._write, number) for number in range(_SESSIONS)]
         return self
 

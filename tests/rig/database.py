@@ -1,6 +1,6 @@
 """SQL on one database of a throwaway server."""
 
-from typing import Any
+from typing import Any, Self
 
 import psycopg
 
@@ -63,7 +63,7 @@ class Database:
             self._connection.close()
             self._connection = None
 
-    def __enter__(self) -> "Database":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:

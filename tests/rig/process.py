@@ -7,13 +7,11 @@ import signal
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import psutil
 
 from rig.waiting import wait_until
 
-T = TypeVar("T")
 Command = Sequence[str | Path]
 
 
@@ -119,7 +117,7 @@ class Process:
         wait_until(lambda: not self.is_running(), f"{self} to exit", timeout_s, interval_s=0.005)
         return self._started().returncode
 
-    def wait_for(
+    def wait_for[T](
         self,
         condition: Callable[[], T | None],
         what: str,

@@ -5,6 +5,7 @@ import errno
 import socket
 import threading
 from dataclasses import dataclass
+from typing import Self
 
 from rig.ports import HOST, free_port
 
@@ -34,7 +35,7 @@ class Proxy:
         self._drops_replies = False
         threading.Thread(target=self._accept, daemon=True).start()
 
-    def __enter__(self) -> "Proxy":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -19,7 +19,7 @@ class Event:
     unchanged: list[str]
 
     @staticmethod
-    def of(value: Row) -> "Event":
+    def of(value: Row) -> Event:
         if "__op" in value:
             row = {name: field for name, field in value.items() if not name.startswith("__")}
             return Event(value["__op"], row, value.get("__unchanged", []))

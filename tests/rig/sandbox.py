@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import NoReturn, Self
 
 from rig import paths
 from rig.database import Database
@@ -20,8 +20,6 @@ from rig.postgres import Postgres
 from rig.process import Process
 from rig.redis_server import Redis
 from rig.shipper import Settings, Shipper
-
-P = TypeVar("P", bound=Process)
 
 
 def treat_termination_as_interrupt() -> None:
@@ -44,7 +42,7 @@ class Sandbox:
         self._cleanup.callback(shutil.rmtree, self.directory, ignore_errors=True)
         self.directory.chmod(0o711)
 
-    def __enter__(self) -> "Sandbox":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -97,7 +95,7 @@ class Sandbox:
             "debezium", lambda home: Debezium(home, name, db, kafka, settings, java_options)
         )
 
-    def own(self, kind: str, make: Callable[[Path], P]) -> P:
+    def own[P: Process](self, kind: str, make: Callable[[Path], P]) -> P:
         """Calls make with a new directory, and sees to it that the process ends with us."""
         home = self.directory / f"{kind}-{len(self.processes) + 1}"
         home.mkdir()

@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def wait_until(
+def wait_until[T](
     condition: Callable[[], T | None], what: str, timeout_s: float = 30, interval_s: float = 0.02
 ) -> T:
     """Polls condition and returns its first true result. `what` completes "waiting for ..."."""

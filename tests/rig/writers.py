@@ -4,6 +4,7 @@ import itertools
 import random
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Self
 
 import psycopg
 
@@ -33,7 +34,7 @@ class Writers:
         self._pool = ThreadPoolExecutor(sessions)
         self._sessions: list[Future[None]] = []
 
-    def __enter__(self) -> "Writers":
+    def __enter__(self) -> Self:
         self._db.sql("INSERT INTO t (id) SELECT unnest(%s::bigint[])", self._hot)
         self._sessions = [self._pool.submit(self._write, seed) for seed in self._seeds]
         return self

@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(Files, "config: a mistyped password is not repeated in the mes
   for (const char* value : {"hunter2", "\"hunter2", "truehunter2", "'a' hunter2", "nahunter2"}) {
     const std::string message = problem(fmt::format("[db]\npassword = {}\n", value));
     CHECK_HAS(message, "main.toml:2:");
-    CHECK_MESSAGE(message.find("hun") == std::string::npos, message);
+    CHECK_MESSAGE(!message.contains("hun"), message);
   }
 }
 

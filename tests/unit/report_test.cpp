@@ -67,9 +67,8 @@ TEST_CASE("report: names that are not UTF-8 or hold line breaks spoil no page") 
   const Report report = assessed(status);
 
   CHECK(report.summary().find('\n') == std::string::npos);
-  CHECK(status_text(status_json(report, "s")).find("caf\uFFFD READY=1") != std::string::npos);
-  CHECK(metrics_text(report, "s").find("table=\"(other)\",operation=\"insert\"} 7\n") !=
-        std::string::npos);
+  CHECK(status_text(status_json(report, "s")).contains("caf\uFFFD READY=1"));
+  CHECK(metrics_text(report, "s").contains("table=\"(other)\",operation=\"insert\"} 7\n"));
 }
 
 }  // namespace

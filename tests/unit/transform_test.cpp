@@ -38,11 +38,10 @@ TEST_CASE("transform: a malformed rule is refused by its setting's name") {
   CHECK_HAS(refused([](Config& c) { c.events.skip = {"u"}; }), "insert, update and delete");
   CHECK_HAS(refused([](Config& c) { c.columns.mask = {{"a.b.c", "-1"}}; }), "columns.mask");
   CHECK_HAS(refused([](Config& c) { c.columns.hash = {{"a.b.c", "SHA-256"}}; }), "ALGORITHM:SALT");
-  const std::string message = refused([](Config& c) {
-    c.columns.hash = {{"a.b.c", "pepper:secret"}};
-  });
+  const std::string message =
+      refused([](Config& c) { c.columns.hash = {{"a.b.c", "pepper:secret"}}; });
   CHECK_HAS(message, "columns.hash");
-  CHECK(message.find(":secret") == std::string::npos);
+  CHECK(!message.contains(":secret"));
 }
 
 struct OutboxMessage {

@@ -113,7 +113,7 @@ void run_init(const Invocation& invocation) {
   config.kafka.topic_prefix =
       invocation.has("--prefix") ? invocation.value("--prefix") : login.database;
   for (const std::string& table : items_of(invocation, "--tables")) {
-    const bool whole = table.starts_with("re:") || table.find('.') != std::string::npos;
+    const bool whole = table.starts_with("re:") || table.contains('.');
     config.tables.include.push_back(whole ? table : "public." + table);
   }
   try {

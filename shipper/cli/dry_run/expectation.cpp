@@ -35,7 +35,7 @@ std::vector<std::string> differences(const Json& entry, const Outcome& outcome) 
   const std::string words = entry.value("error", "");
   if (outcome.error) {
     const std::string message = outcome.error->what();
-    if (entry.contains("error") && message.find(words) != std::string::npos) return {};
+    if (entry.contains("error") && message.contains(words)) return {};
     return {fmt::format("{}. {}", message, outcome.error->hint())};
   }
   if (entry.contains("error")) return {fmt::format(R"(expected the error "{}", got none)", words)};

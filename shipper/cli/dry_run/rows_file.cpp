@@ -37,8 +37,7 @@ void check_entry(const Json& entry) {
     require(value.type() == members.at(name),
             fmt::format(R"("{}" must be of type {})", name, Json(members.at(name)).type_name()));
   }
-  require(entry.value("table", "").find('.') != std::string::npos,
-          R"("table" must be given, as schema.name)");
+  require(entry.value("table", "").contains('.'), R"("table" must be given, as schema.name)");
   const std::string op = entry.value("op", "insert");
   require(std::set<std::string>{"insert", "update", "delete", "truncate", "snapshot"}.contains(op),
           R"("op" must be insert, update, delete, truncate or snapshot)");

@@ -4,12 +4,12 @@
 
 #include <array>
 #include <set>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/json_text.h"
 #include "base/text.h"
 #include "encode/connect/json.h"
-#include "encode/little_endian.h"
 
 namespace pgsluice {
 namespace {
@@ -74,7 +74,7 @@ class SchemaText {
           R"({{"type":"array","items":{}{}}})",
           schema.kind == Kind::map ? entry(schema, space) : of(schema.parts[0], space), properties);
     }
-    const char* type = primitives.at(static_cast<size_t>(schema.kind));
+    const char* type = primitives.at(std::to_underlying(schema.kind));
     if (properties.empty()) return json_string(type);
     return fmt::format(R"({{"type":"{}"{}}})", type, properties);
   }

@@ -25,12 +25,12 @@ void append_finite(Buffer& out, Real number) {
   if (size == 0 || (size >= static_cast<Real>(1e-3) && size < static_cast<Real>(1e7))) {
     const std::string_view text = print(std::chars_format::fixed);
     out.append(text);
-    if (text.find('.') == std::string_view::npos) out.append(".0");
+    if (!text.contains('.')) out.append(".0");
     return;
   }
   std::string_view text = print(std::chars_format::scientific);
   // There are always two digits, and the nearest pair need not end in zero.
-  if (text.find('.') == std::string_view::npos) text = print(std::chars_format::scientific, 1);
+  if (!text.contains('.')) text = print(std::chars_format::scientific, 1);
   out.append(take_until(text, 'e'));
   out.append(text.front() == '-' ? "E-" : "E");
   out.append(text.substr(text.find_first_not_of("+-0")));

@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 #include <cmath>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/json_text.h"
@@ -161,7 +162,7 @@ std::string json_schema(const Schema& schema) {
   parts.reserve(schema.parts.size());
   for (const Schema& part : schema.parts) parts.push_back(json_schema(part));
 
-  std::string text = fmt::format(R"({{"type":"{}")", types.at(static_cast<size_t>(schema.kind)));
+  std::string text = fmt::format(R"({{"type":"{}")", types.at(std::to_underlying(schema.kind)));
   if (schema.kind == Kind::array) text += R"(,"items":)" + parts[0];
   if (schema.kind == Kind::map) text += R"(,"keys":)" + parts[0] + R"(,"values":)" + parts[1];
   if (schema.kind == Kind::structure)

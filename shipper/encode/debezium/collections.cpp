@@ -24,8 +24,7 @@ struct Elements {
 void write_array(Writer& to, const Schema& schema, std::string_view literal, const Elements& each) {
   static thread_local ArrayReader reader;
   static const Schema inner{Kind::array};
-  ensure(literal.ends_with('}') && literal.find('{') != std::string_view::npos,
-         "an array is in braces");
+  ensure(literal.ends_with('}') && literal.contains('{'), "an array is in braces");
   literal.remove_prefix(literal.find('{'));  // Bounds come before it.
   if (literal.starts_with("{{") && to.encoding() != Encoding::json) {
     throw Error(ErrorKind::undeliverable, "an array of several dimensions does not fit its schema",
@@ -33,8 +32,7 @@ void write_array(Writer& to, const Schema& schema, std::string_view literal, con
   }
   size_t items = 0;
   if (to.encoding() == Encoding::avro)
-    reader.read(
-        literal, Type::text, each.delimiter, [](auto) {}, [&](auto) { ++items; });
+    reader.read(literal, Type::text, each.delimiter, [](auto) {}, [&](auto) { ++items; });
   size_t depth = 0;
   reader.read(
       literal, each.type, each.delimiter,

@@ -83,7 +83,7 @@ bool is_computed(std::string_view expression) {
 
 // What the first quotes hold, or else all of it.
 std::string literal_in(std::string_view expression) {
-  if (expression.find('\'') == std::string_view::npos) return std::string(expression);
+  if (!expression.contains('\'')) return std::string(expression);
   take_until(expression, '\'');
   std::string text(take_until(expression, '\''));
   while (expression.starts_with('\'')) {

@@ -2,8 +2,8 @@
 #include <array>
 #include <span>
 
+#include "base/bytes.h"
 #include "encode/debezium/conversion.h"
-#include "encode/little_endian.h"
 #include "model/values.h"
 
 namespace pgsluice {
@@ -80,7 +80,7 @@ std::string_view figure_wkb(Figure figure, std::string_view text) {
 
 void write_figure(Writer& to, const Schema& schema, Figure figure, std::string_view text) {
   constexpr std::array names{"box", "lseg", "path", "polygon"};
-  const bool says_if_closed = figure == Figure::path && text.find('(') != std::string_view::npos;
+  const bool says_if_closed = figure == Figure::path && text.contains('(');
   const Schema& extensions = schema.parts[2];
   to.structure(schema, [&] {
     to.bytes(schema.parts[0], figure_wkb(figure, text));

@@ -86,7 +86,7 @@ bool Layouts::learn_from(Known& known, const Row* row, const Table& table) const
     if (table.columns[i].type == Type::array) {
       const Schema& schema = known.plain.fields[i].conversion.schema;
       if (schema.kind == Schema::Kind::array && !schema.parts[0].optional &&
-          value.bytes.find("NULL") != std::string_view::npos)
+          value.bytes.contains("NULL"))
         learned |= known.with_null_elements.insert(i).second;
     } else if (facts.is_enum() && !known.seen_labels[i].contains(value.bytes)) {
       if (auto today = read_column_facts(table, query_)[i].user_type) facts.user_type = today;

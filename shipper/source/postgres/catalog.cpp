@@ -122,8 +122,7 @@ bool is_unavailable(const ServerError& error) {
 Error explained(const ServerError& error) {
   const std::string_view code = error.sqlstate();
   std::string_view hint = error.hint();
-  if (code == "58P01" &&
-      std::string_view(error.what()).find("pgoutput") != std::string_view::npos) {
+  if (code == "58P01" && std::string_view(error.what()).contains("pgoutput")) {
     hint = "pgoutput is part of PostgreSQL. Check the server's dynamic_library_path.";
   } else if (code == "58P01") {
     hint = "Install the pgsluice extension on the server, for its version of PostgreSQL.";

@@ -67,16 +67,15 @@ bool is_login_refused(const ConnectionParameters& parameters) {
   const std::array refusals{" 28P01\n", " 28000\n", " 3D000\n", " 42501\n"};
   return PQconnectionNeedsPassword(probe.get()) != 0 ||
          std::any_of(refusals.begin(), refusals.end(),
-                     [&](const char* code) { return message.find(code) != std::string::npos; });
+                     [&](const char* code) { return message.contains(code); });
 }
 
 bool is_tls_refused(std::string_view reason) {
   const std::array phrases{"does not match host name", "certificate file", "private key file",
                            "server does not support SSL"};
   return is_certificate_refusal(reason) ||
-         std::any_of(phrases.begin(), phrases.end(), [&](const char* phrase) {
-           return reason.find(phrase) != std::string_view::npos;
-         });
+         std::any_of(phrases.begin(), phrases.end(),
+                     [&](const char* phrase) { return reason.contains(phrase); });
 }
 
 Error connection_failure(const PGconn& connection, const ConnectionParameters& parameters) {
@@ -96,7 +95,7 @@ Error connection_failure(const PGconn& connection, const ConnectionParameters& p
     return {ErrorKind::configuration, message, "Correct it under [db]."};
   }
   return {ErrorKind::transient, message,
-          reason.find("hot standby mode") == std::string::npos
+          !reason.contains("hot standby mode")
               ? ""
               : R"(To read from a standby, set db.target_session_attrs = "standby".)"};
 }

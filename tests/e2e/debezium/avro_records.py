@@ -54,7 +54,5 @@ def as_avro_gives_it(schema, value):
         case _, "Time":
             return (dt.datetime.min + dt.timedelta(milliseconds=value)).time()
         case _, "Timestamp":
-            return dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc) + dt.timedelta(
-                milliseconds=value
-            )
+            return dt.datetime(1970, 1, 1, tzinfo=dt.UTC) + dt.timedelta(milliseconds=value)
     return value

@@ -19,8 +19,7 @@ _VARYING = re.compile(
 )
 # A copied row, and a message outside a transaction, have no commit to tell of.
 _COMMIT = re.compile(rb'"(ts_[mun]s|txId|sequence)":(\d+|null|"")|(?<="snapshot":")\w+')
-# Two differences that docs/types.md lists. Java 17 writes needless digits of the same number.
-_LARGE_DOUBLE = re.compile(rb"(?<=[:,\[-])\d\.\d{14,}E[12]\d(?=[,}\]])")
+# A difference that docs/types.md lists.
 _JAVA_OBJECT = re.compile(rb',?{"data_collection":"io\.debezium[\w.$]+@\w+","event_count":1}')
 
 
@@ -41,7 +40,6 @@ def comparable(data: bytes | None) -> str | None:
     if data is None:
         return None
     data = _VARYING.sub(b"", data)
-    data = _LARGE_DOUBLE.sub(lambda found: repr(float(found[0])).encode(), data)
     data = _JAVA_OBJECT.sub(b"", data).replace(b'collections":[,', b'collections":[')
     if b'"op":"r"' in data or b"outside" in data or b'"__op":"r"' in data:
         data = _COMMIT.sub(b"", data.replace(b'"sequence":,', b'"sequence":"",'))

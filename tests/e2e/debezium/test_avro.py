@@ -132,7 +132,7 @@ def test_odd_names_connect_times_and_a_scripts_fields(avro, registry, db):
     row = {
         "_1st_key": 1,
         "day": dt.date(2024, 2, 29),
-        "at": dt.datetime(2024, 2, 29, 1, 2, 3, 500_000, dt.timezone.utc),
+        "at": dt.datetime(2024, 2, 29, 1, 2, 3, 500_000, dt.UTC),
         "clock": dt.time(4, 5),
         "secret": "x",
         "n": None,

@@ -41,7 +41,7 @@ def test_a_key_that_was_never_committed_is_invented():
 
 @pytest.mark.parametrize(("partitions", "out_of_order"), [([1, 1, 0], 0), ([0, 1, 0], 1)])
 def test_a_key_may_move_to_another_partition_but_not_back(partitions, out_of_order):
-    result = audit({1: [0, 1, 2]}, map(record, range(3), partitions))
+    result = audit({1: [0, 1, 2]}, map(record, range(3), partitions, strict=True))
     assert counts(result) == (0, 0, out_of_order, 0)
 
 

@@ -1,11 +1,11 @@
 """pgsluice import-debezium."""
 
 import json
+import tomllib
 from dataclasses import dataclass
 from typing import Any
 
 import pytest
-import tomli
 
 from rig.shipper import ExitCode
 
@@ -46,7 +46,7 @@ def import_text(pgsluice, tmp_path):
             (tmp_path / "rows").write_text('{"table": "a.b", "op": "truncate"}')
             loaded = pgsluice("test", "rows", "--config", "a.toml")
             assert loaded.returncode == ExitCode.CLEAN, loaded.stderr
-        return Imported(result.returncode, result.stderr, tomli.loads(result.stdout))
+        return Imported(result.returncode, result.stderr, tomllib.loads(result.stdout))
 
     return run
 

@@ -89,7 +89,7 @@ def hashable_samples(db):
                        SELECT satisfies_hash_partition('probe'::regclass, 2, 0,
                                                        {sample.literal(sample.edges[0])});
                        DROP TABLE probe""")
-        except (psycopg.errors.UndefinedObject, psycopg.errors.UndefinedFunction):
+        except psycopg.errors.UndefinedObject, psycopg.errors.UndefinedFunction:
             return False
         return True
 

@@ -140,7 +140,7 @@ class Received:
     filtered: int = 0
 
     @classmethod
-    def of(cls, payloads: Iterable[bytes]) -> "Received":
+    def of(cls, payloads: Iterable[bytes]) -> Received:
         received = cls()
         for payload in payloads:
             received.add(payload)

@@ -99,7 +99,7 @@ TEST_CASE_FIXTURE(Scripted, "script: text that is not JSON is an error that does
   for (const auto& [argument, words] : cases) {
     const std::string message = failure("JsonDecode(" + argument + ")");
     CHECK_HAS(message, words);
-    CHECK(message.find("pin") == std::string::npos);
+    CHECK(!message.contains("pin"));
   }
   CHECK(evaluate("pcall(JsonDecode, '[1,')") == "false");
 }
