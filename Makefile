@@ -110,7 +110,7 @@ lint-shipper:
 		$(addprefix --extra-arg=,$(GCC_LIBRARY_FLAGS))
 
 format: venv ## rewrite the sources in the project's style
-	clang-format-22 -i $(C_SOURCES)
+	@clang-format-22 -i $(C_SOURCES)
 	$(VENV)/bin/ruff check --fix-only
 	$(VENV)/bin/ruff format
 

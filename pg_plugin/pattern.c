@@ -26,7 +26,9 @@ glob_to_regex(const char *glob)
 			appendStringInfoString(&regex, *c == '*' ? ".*" : ".");
 			continue;
 		}
-		if (*c == '\\' && *++c == '\0')
+		if (*c == '\\')
+			c++;
+		if (*c == '\0')
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("pattern \"%s\" ends in a backslash", glob),
 					errhint("Write two backslashes to match one."));

@@ -164,8 +164,8 @@ class Loader {
 
   bool read_variable(std::string_view name, std::string_view text) {
     for (const Setting& setting : settings_) {
-      std::string wanted = as_variable(setting.name);
-      if (takes_any_keys(setting) ? !name.starts_with(wanted += '_') : name != wanted) continue;
+      const std::string wanted = as_variable(setting.name) + (takes_any_keys(setting) ? "_" : "");
+      if (takes_any_keys(setting) ? !name.starts_with(wanted) : name != wanted) continue;
       assign_text(setting, text, name.substr(wanted.size()));
       return true;
     }

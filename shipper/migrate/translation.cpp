@@ -108,7 +108,10 @@ Names Translation::take_list(std::string_view names) {
       item.clear();
       continue;
     }
-    if (text[i] == '\\' && text[++i] != ',') item += '\\';
+    if (text[i] == '\\') {
+      ++i;
+      if (text[i] != ',') item += '\\';
+    }
     item += text[i];
   }
   return items;

@@ -45,6 +45,7 @@ void Topics::refresh(Topic& topic) { update(topic, cluster_.partition_counts({to
 
 void Topics::refresh() {
   std::vector<std::string> names;
+  names.reserve(topics_.size());
   for (const Topic& topic : topics_) names.push_back(topic.name);
   const PartitionCounts counts = cluster_.partition_counts(names);
   for (Topic& topic : topics_) update(topic, counts);

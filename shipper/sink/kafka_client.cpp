@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 
 #include <array>
-#include <utility>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -68,7 +67,7 @@ Options security_properties(const KafkaConfig& config) {
   if (config.sasl != Sasl::none) {
     constexpr std::array mechanisms{"", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"};
     properties["security.protocol"] = config.tls.enabled() ? "sasl_ssl" : "sasl_plaintext";
-    properties.insert({{"sasl.mechanisms", mechanisms.at(std::to_underlying(config.sasl))},
+    properties.insert({{"sasl.mechanisms", mechanisms.at(static_cast<size_t>(config.sasl))},
                        {"sasl.username", config.user},
                        {"sasl.password", config.password}});
   }

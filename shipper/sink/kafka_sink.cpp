@@ -114,8 +114,9 @@ class KafkaSink final : public Sink {
   }
 
   void send(TopicId topic, const Record& record, Ticket ticket) override {
-    if (!runs_.has_room_for(record)) release_runs();
-    if (!runs_.has_room_for(record)) return enqueue(topic, record, ticket);
+    const auto may_hold = [&] { return awaited_ >= backlog_records && runs_.has_room_for(record); };
+    if (!may_hold()) release_runs();
+    if (!may_hold()) return enqueue(topic, record, ticket);
     runs_.add(topic, record, ticket);
   }
 
@@ -137,6 +138,9 @@ class KafkaSink final : public Sink {
   std::string trouble() const override { return client_.trouble(); }
 
  private:
+  // Fewer stay in the cache anyway, and should not wait for a slow script's next row.
+  static constexpr size_t backlog_records = 500;
+
   void release_runs() {
     runs_.release([&](const auto&... held) { enqueue(held...); });
   }
@@ -156,6 +160,7 @@ class KafkaSink final : public Sink {
       poll({});
       throw rejection(rd_kafka_topic_name(topics_[topic].get()), code);
     }
+    ++awaited_;
   }
 
   // rd_kafka_produceva frees the headers twice on some errors before librdkafka 2.12.
@@ -175,6 +180,7 @@ class KafkaSink final : public Sink {
   }
 
   void on_receipt(const rd_kafka_message_t& message) {
+    --awaited_;
     if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) [[likely]] {
       receipts_.push_back({std::bit_cast<Ticket>(message._private), message.offset});
     } else if (!failure_ && message.err != RD_KAFKA_RESP_ERR__PURGE_QUEUE &&
@@ -225,6 +231,7 @@ class KafkaSink final : public Sink {
   bool in_transaction_ = false;
   bool purged_ = false;
   std::optional<Error> failure_;
+  size_t awaited_ = 0;
   PartitionRuns runs_;
   std::vector<Receipt> receipts_;
   std::vector<Receipt> collected_;

@@ -18,7 +18,7 @@ class Authority:
         self.directory = directory
         directory.mkdir()
         directory.chmod(0o755)
-        self.own = self._make("authority", directory.name)
+        self.own = self._make("authority", directory.name, "-addext", "keyUsage=keyCertSign")
 
     def issue(self, name: str, valid_for: str = "IP:127.0.0.1") -> Certificate:
         signer = ["-CA", str(self.own.file), "-CAkey", str(self.own.key)]

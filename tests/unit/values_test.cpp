@@ -20,12 +20,11 @@ namespace {
 
 using Json = nlohmann::json;
 
-std::string json_of(Type type, std::string_view text, Column column = {}) {
-  column.type = type;
+std::string json_of(Type type, std::string_view text, const Column& column = {}) {
   Buffer bytes;
   append_from_text(bytes, type, text);
   Buffer out;
-  ReadableJson().append(out, column, Value{bytes.view()});
+  ReadableJson().append(out, type, column, bytes.view());
   return std::string(out.view());
 }
 

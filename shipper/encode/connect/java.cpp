@@ -80,8 +80,8 @@ void append_twos_complement(Buffer& out, std::string_view decimal) {
   for (const char c : decimal) {
     if (c == '-' || c == '.') continue;
     digits = digits * 10 + static_cast<uint64_t>(c - '0');
-    if ((factor *= 10) == 1'000'000'000)
-      shift_in(std::exchange(factor, 1), std::exchange(digits, 0));
+    factor *= 10;
+    if (factor == 1'000'000'000) shift_in(std::exchange(factor, 1), std::exchange(digits, 0));
   }
   shift_in(factor, digits);
 

@@ -72,6 +72,7 @@ Outcome ChunkReader::begin(const ChunkRequest& request, Chunk& chunk) {
                                 sql_name(connection_, request.name)));
   // A table that was rewritten or swapped since the snapshot would look empty.
   std::vector<std::string> tests;
+  tests.reserve(parts_.size());
   for (const CapturedTable& part : parts_) {
     tests.push_back(fmt::format("({}::oid, {})", part.oid,
                                 connection_.literal(sql_name(connection_, part.own_name))));

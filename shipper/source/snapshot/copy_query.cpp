@@ -99,6 +99,7 @@ bool CopyQuery::can_follow(const CopyCursor& cursor) const {
 
 std::string CopyQuery::compare_key(const CopyCursor& cursor, std::string_view last_operator) const {
   std::vector<std::string> values;
+  values.reserve(key_.size());
   for (size_t i = 0; i < key_.size(); ++i) {
     values.push_back(fmt::format("{}::{}", connection_.literal(cursor.key.at(i)),
                                  shape_.columns[table().key[i]].base_type));

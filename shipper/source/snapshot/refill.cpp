@@ -82,6 +82,7 @@ std::vector<std::string> keys_of(const Connection& connection,
   std::vector<std::string> rows;
   for (const Change* change : changes) {
     std::vector<std::string> key;
+    key.reserve(change->table->key.size());
     for (const size_t column : change->table->key) {
       key.push_back(connection.literal(
           input_text(change->table->columns[column], change->after->values[column])));
