@@ -74,7 +74,7 @@ target_link_libraries(shipper PUBLIC PkgConfig::LIBRARIES PkgConfig::KAFKA ${LUA
 
 add_executable(pgsluice shipper/cli/main.cpp)
 # The machine that runs it may have only its distribution's older C++ library.
-target_link_options(pgsluice PRIVATE -static-libstdc++)
+target_link_options(pgsluice PRIVATE -static-libstdc++ LINKER:--gc-sections)
 target_link_libraries(pgsluice PRIVATE shipper)
 install(TARGETS pgsluice)
 include(packaging/install.cmake)

@@ -23,7 +23,7 @@ KafkaClient::Properties producer_properties(const KafkaConfig& config, size_t ma
   KafkaClient::Properties properties{
       {{"compression.codec", "lz4"},
        // Only a backlog waits this long; an idle pipeline flushes.
-       {"linger.ms", "10"},
+       {"linger.ms", "25"},
        // Each transaction's first request is refused until the last one's markers are written.
        {"retry.backoff.ms", transactional_id.empty() ? "20" : "2"},
        // The pipeline checks each record against its topic's limit, and bounds the queue.
