@@ -122,6 +122,14 @@ TEST_CASE("values: another parser reads any escaped text back") {
   }
 }
 
+TEST_CASE("values: long text is escaped whole, with the escapes that Debezium writes") {
+  Dice dice(5);
+  std::string text(9000, '\1');
+  while (text.size() < 100'000) text += awkward_text(dice);
+  CHECK(Json::parse(json_string(text)).get<std::string>() == text);
+  CHECK(json_string("\b\t\n\v\f\r\x1f\"\\/") == R"("\b\t\n\u000B\f\r\u001F\"\\/")");
+}
+
 TEST_CASE("values: any text survives as an array's element") {
   Dice dice(4);
   for (int round = 0; round < 5000; ++round) {
@@ -136,6 +144,7 @@ TEST_CASE("values: any text survives as an array's element") {
 
 TEST_CASE("values: arrays nest, and their elements read as columns of their type do") {
   CHECK(array_of(Type::integer, "{}") == "[]");
+  CHECK(array_of(Type::real, "{-0,1e+20,1.5e-07,Infinity}") == R"([-0,1e+20,1.5e-07,"Infinity"])");
   CHECK(array_of(Type::integer, "{{1,NULL},{-3,4}}") == "[[1,null],[-3,4]]");
   CHECK(array_of(Type::text, R"({"NULL",NULL,""})") == R"(["NULL",null,""])");
   CHECK(array_of(Type::text, "{(1,1),(0,0);(2,2),(1,1)}", ';') ==
