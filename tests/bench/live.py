@@ -49,7 +49,7 @@ def measure_cost(arena: Arena, contestant: Contestant | None, seconds: int) -> C
         for _run in range(2):
             load = _start_pgbench(lane, f"--time={seconds}")
             _finish(load, seconds)
-    return Cost(float(re.findall(r"tps = ([\d.]+)", load.log())[0]))
+        return Cost(float(re.findall(r"tps = ([\d.]+)", load.log())[0]))
 
 
 def measure_endurance(arena: Arena, contestant: Contestant, seconds: int) -> Endurance:
