@@ -23,7 +23,7 @@ Copy from_the_start(Copy copy) {
 }
 
 Copied place_of(const Chunk& chunk, size_t row, uint64_t ordinal) {
-  if (chunk.last && row + 1 == chunk.rows.size()) return Copied::last;
+  if (chunk.last && row + 1 == chunk.size()) return Copied::last;
   return ordinal == 0 ? Copied::first : Copied::middle;
 }
 
@@ -170,11 +170,11 @@ void Copier::send(const Chunk& chunk) {
   }
   if (!chunk.keyed) job.open_read = chunk.visibility;
   Copy next = copy;
-  if (chunk.keyed && !chunk.rows.empty()) next.after = chunk.cursor_after(chunk.rows.size() - 1);
-  if (chunk.keyed && chunk.passes_through && !chunk.rows.empty()) copy.through = next.after;
+  if (chunk.keyed && chunk.size() > 0) next.after = chunk.cursor_after(chunk.size() - 1);
+  if (chunk.keyed && chunk.passes_through && chunk.size() > 0) copy.through = next.after;
   if (chunk.passes_through) next.through.reset();
 
-  job.pace.note_read(chunk.rows.size(), chunk.bytes, began);
+  job.pace.note_read(chunk.size(), chunk.bytes, began);
   job.contended = false;
   // Reading ahead is wasted if a change comes before the chunk is sent.
   const bool quiet = !std::exchange(job.changed, false) || !chunk.keyed;
@@ -187,7 +187,7 @@ void Copier::send(const Chunk& chunk) {
   send_rows(chunk, copy);
   // The cursor may be written at any time from here on.
   if (chunk.keyed || chunk.last) checkpointer_.await_receipts();
-  next.rows = copy.rows + chunk.rows.size();
+  next.rows = copy.rows + chunk.size();
   if (chunk.last) {
     next.state = Copy::State::done;
     next.after = {};
@@ -196,7 +196,7 @@ void Copier::send(const Chunk& chunk) {
   }
   store(next);
   checkpointer_.note_chunk_sent();
-  job.pace.note_sent(chunk.rows.size(), began, clock_.now());
+  job.pace.note_sent(chunk.size(), began, clock_.now());
   if (!chunk.last) return;
   checkpointer_.catch_up();
   log::info("copied {}: {} row(s)", job.name.qualified(), next.rows);
@@ -216,7 +216,7 @@ void Copier::send_rows(const Chunk& chunk, Copy& copy) {
   change.copied = Copied::middle;
   if (!chunk.keyed && copy.rows == 0 && !job_->memory.topics.empty()) {
     // With no key, rows that consumers already have cannot be told from those that follow.
-    Table table = chunk.rows.empty() ? Table() : chunk.rows.front().table->variant();
+    Table table = chunk.size() == 0 ? Table() : chunk.row(0).table->variant();
     table.name = job_->name;
     table.partition.clear();
     Change truncate = change;
@@ -226,9 +226,10 @@ void Copier::send_rows(const Chunk& chunk, Copy& copy) {
     courier_.deliver(truncate);
     checkpointer_.await_receipts();
   }
-  for (size_t i = 0; i < chunk.rows.size(); ++i) {
-    change.table = chunk.rows[i].table;
-    change.after = &chunk.rows[i].row;
+  for (size_t i = 0; i < chunk.size(); ++i) {
+    const Chunk::CopiedRow copied = chunk.row(i);
+    change.table = copied.table;
+    change.after = &copied.row;
     change.copy_ordinal = copy.rows + i;
     change.copied = place_of(chunk, i, change.copy_ordinal);
     try {

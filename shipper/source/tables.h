@@ -55,6 +55,9 @@ class Chunk {
   };
 
   virtual ~Chunk() = default;
+  virtual size_t size() const = 0;
+  // It lasts until the next call of either of these.
+  virtual CopiedRow row(size_t row) const = 0;
   virtual CopyCursor cursor_after(size_t row) const = 0;
 
   Outcome outcome = Outcome::read;
@@ -64,7 +67,6 @@ class Chunk {
   bool passes_through = true;  // It ends at or after the request's `through`.
   bool last = false;
   size_t bytes = 0;
-  std::vector<CopiedRow> rows;
 };
 
 // Today's values for the unchanged ones of some changes.

@@ -251,7 +251,9 @@ std::string sql_value(const Connection& connection, const Shape& shape, size_t c
   const std::string& type = shape.columns[column].base_type;
   const bool sends_its_text =
       type == "text" || type == "character varying" || type == "bpchar" || type == "json";
-  return is_binary(described.type) || sends_its_text ? name : sql_output_text(name);
+  if (is_binary(described.type) || sends_its_text) return name;
+  // For these common ones the cast is the output function, and costs the server less.
+  return type == "numeric" || type == "jsonb" ? name + "::text" : sql_output_text(name);
 }
 
 }  // namespace pgsluice

@@ -12,7 +12,7 @@ namespace {
 
 using Outcome = Chunk::Outcome;
 
-// The pipeline aims at half of this, so only rows that grow suddenly reach it.
+// The pipeline aims at a third of this, so only rows that grow suddenly reach it.
 constexpr size_t max_chunk_bytes = size_t{12} << 20U;
 constexpr size_t copy_header_bytes = 15;
 
@@ -108,11 +108,10 @@ Outcome ChunkReader::read_by_key(const ChunkRequest& request, CopiedChunk& chunk
     more = spent_ || chunk.size() > request.max_rows;
   }
   if (more) chunk.hold_back_last(nullptr);
-  chunk.finish();
   chunk.last = !more && std::none_of(parts_.begin(), parts_.end(), [&](const CapturedTable& part) {
     return has_rows_to_copy(part, copy);
   });
-  chunk.passes_through = chunk.last || read_big_endian<uint8_t>(chunk.last_field().bytes) != 0;
+  chunk.passes_through = chunk.last || !copy.through || read_big_endian<uint8_t>(chunk.last_field().bytes) != 0;
   return Outcome::read;
 }
 
@@ -144,7 +143,6 @@ std::unique_ptr<CopiedChunk> ChunkReader::read_on(size_t max_rows) {
     next_->keyed = false;
     chunk->hold_back_last(next_.get());
   }
-  chunk->finish();
   return chunk;
 }
 
@@ -164,6 +162,7 @@ bool ChunkReader::fill(CopiedChunk& chunk, size_t rows) {
       reader.bytes(reader.number<uint32_t>());
     }
     const bool is_trailer = reader.rest() == "\xff\xff";
+    if (chunk.size() == 0) chunk.reserve(std::min(message->size() * rows, max_chunk_bytes / 2));
     if (!is_trailer) chunk.add(query_, reader.rest());
   }
   return true;

@@ -12,31 +12,33 @@ namespace pgsluice {
 // Appends the fields of one row of binary COPY, which they point into. Throws if it is malformed.
 void parse_copy_row(std::string_view row, std::vector<Value>& fields);
 
+// A row is parsed when it is asked for, so a chunk takes little more memory than its bytes.
 class CopiedChunk final : public Chunk {
  public:
+  void reserve(size_t data_bytes) { data_.reserve(data_bytes); }
   // One row as COPY sent it, without the header that precedes the first.
   void add(const std::shared_ptr<const CopyQuery>& query, std::string_view row);
-  size_t size() const { return spans_.size(); }
   // Moves the last row to `next`, or drops it.
   void hold_back_last(CopiedChunk* next);
-  // Fills `rows`. Nothing may be added afterwards.
-  void finish();
 
+  size_t size() const override { return spans_.size(); }
+  CopiedRow row(size_t row) const override;
   CopyCursor cursor_after(size_t row) const override;
-  const Value& last_field() const { return fields_.back(); }
+  const Value& last_field() const { return fields_of(spans_.back()).back(); }
 
  private:
   struct Span {
     const CopyQuery* query = nullptr;
-    size_t from = 0;
-    size_t size = 0;
-    size_t first_field = 0;
+    Slice bytes;
   };
+
+  std::span<Value> fields_of(const Span& span) const;
 
   Buffer data_;
   std::vector<std::shared_ptr<const CopyQuery>> queries_;
   std::vector<Span> spans_;
-  std::vector<Value> fields_;
+  mutable std::vector<Value> fields_;
+  mutable Buffer scratch_;
 };
 
 }  // namespace pgsluice

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "model/hints.h"
+#include "model/values.h"
 
 namespace pgsluice {
 namespace {
@@ -36,11 +37,15 @@ CopyQuery::CopyQuery(Connection& connection, const TableFilter& filter,
   }
   for (size_t i = 0; i < table().key.size(); ++i) {
     const size_t column = table().key[i];
-    fields_.push_back(sql_output_text(name_of(column)));
+    const Type type = table().columns[column].type;
+    const bool gives_its_text = type == Type::integer || !is_binary(type);
+    cursor_fields_.push_back(gives_its_text ? column : fields_.size());
+    if (!gives_its_text) fields_.push_back(sql_output_text(name_of(column)));
     key_.push_back(fmt::format("({}::{}{})", name_of(column), shape_.columns[column].base_type,
                                shape_.key_order[i].collate));
   }
   order_ = fmt::to_string(fmt::join(key_, ", "));
+  first_hint_field_ = fields_.size();
   for (const size_t column : shape_.hashed) fields_.push_back(sql_output_text(name_of(column)));
   if (!shape_.partition_key.empty()) add_partition_hashes(connection);
 }
@@ -130,11 +135,13 @@ std::string CopyQuery::remainder(const Copy& copy) const {
 }
 
 std::string CopyQuery::select_chunk(const Copy& copy, size_t rows) const {
-  const uint32_t through_oid = copy.through ? copy.through->partition_oid : 0;
-  const std::string passes = copy.through && through_oid == oid_
-                                 ? compare_key(*copy.through, ">=")
-                                 : fmt::to_string(through_oid < oid_);
-  return fmt::format("SELECT {}, {} {} ORDER BY {} LIMIT {}", fmt::join(fields_, ", "), passes,
+  std::vector<std::string> fields = fields_;
+  if (copy.through) {
+    const uint32_t through_oid = copy.through->partition_oid;
+    fields.push_back(through_oid == oid_ ? compare_key(*copy.through, ">=")
+                                         : fmt::to_string(through_oid < oid_));
+  }
+  return fmt::format("SELECT {} {} ORDER BY {} LIMIT {}", fmt::join(fields, ", "),
                      remainder(copy), order_, rows);
 }
 
@@ -145,7 +152,7 @@ std::string CopyQuery::select_all() const {
 Row CopyQuery::row_of(std::span<const Value> fields, Buffer& scratch) const {
   ensure(fields.size() >= fields_.size(), "a copied row has all its fields");
   Row row{fields.first(table().columns.size()), {}, {}};
-  fields = fields.subspan(row.values.size() + key_.size());
+  fields = fields.subspan(first_hint_field_);
   if (!shape_.hashed.empty()) {
     TextHash hash(scratch);
     for (const Value& text : fields.first(shape_.hashed.size())) hash.add(text.bytes);
@@ -166,7 +173,10 @@ CopyCursor CopyQuery::cursor_of(std::span<const Value> fields) const {
   CopyCursor cursor{oid_, {}, {}};
   for (size_t i = 0; i < key_.size(); ++i) {
     cursor.order += order_term(i, shape_.columns[table().key[i]].base_type);
-    cursor.key.emplace_back(fields[table().columns.size() + i].bytes);
+    const std::string_view bytes = fields[cursor_fields_[i]].bytes;
+    const bool is_integer = table().columns[table().key[i]].type == Type::integer;
+    cursor.key.push_back(is_integer ? std::to_string(integer_of(Type::integer, bytes))
+                                    : std::string(bytes));
   }
   return cursor;
 }

@@ -10,7 +10,7 @@
 
 namespace pgsluice {
 
-// After the table's columns it selects the key as text, for the cursor, and what the hints need.
+// After the table's columns it selects what the cursor and the hints need besides.
 // The server hashes the partition key, so that hint is right for every type and collation.
 class CopyQuery {
  public:
@@ -25,7 +25,7 @@ class CopyQuery {
 
   // FROM and WHERE, for the rows that `copy` has yet to send.
   std::string remainder(const Copy& copy) const;
-  // In the key's order, with a last field that tells whether the row is at or past copy.through.
+  // In the key's order. With copy.through, a last field tells whether the row is at or past it.
   std::string select_chunk(const Copy& copy, size_t rows) const;
   std::string select_all() const;
 
@@ -43,6 +43,8 @@ class CopyQuery {
   Shape shape_;
   std::string from_;
   std::vector<std::string> fields_;
+  std::vector<size_t> cursor_fields_;  // Where each part of the key is, as text or an integer.
+  size_t first_hint_field_ = 0;
   std::vector<std::string> key_;  // Each column as the index orders it.
   std::string order_;
 };

@@ -14,6 +14,10 @@ from rig.waiting import wait_until
 KEYED = {
     "composite": ("(a int, b text, PRIMARY KEY (b, a))", "g / 7, 'b' || g % 7"),
     "uuids": ("(id uuid PRIMARY KEY)", "md5(g::text)::uuid"),
+    "mixed_kinds": (
+        "(v text, d date, n inet, s int2, c char(4), PRIMARY KEY (s, d, n, c))",
+        "'v', date '2024-01-01' + g / 4 % 2, inet '10.0.0.9' + g / 2 % 2, g / 8 - 3, g % 2",
+    ),
     "awkward": ("(id text PRIMARY KEY)", r"""substr(E'''"\\\n;% é注🙂', 1 + g % 11) || g / 11"""),
     "by_index": ("(id int PRIMARY KEY, code text NOT NULL)", "g, md5(g::text)"),
     "descending": ("(a int NOT NULL, b int NOT NULL)", "g / 7, g % 7"),
@@ -37,6 +41,13 @@ def test_keys_of_every_shape_are_copied_once_across_chunks(copier, db):
     for table in list(KEYED)[:-1]:
         assert copier.assert_mirrors(table).ops == {"r": 40}
     assert len({record.key_bytes for record in copier.records("Odd__name_")}) == 40
+
+
+def test_numeric_key_is_followed_by_value_and_not_as_text(copier, db):
+    db.sql("CREATE TABLE t (id numeric PRIMARY KEY); INSERT INTO t SELECT generate_series(-5, 20)")
+    copier.copy({"snapshot.max_chunk_rows": 3})
+
+    assert [record.key["id"] for record in copier.records("t")] == [str(n) for n in range(-5, 21)]
 
 
 @pytest.mark.parametrize(
