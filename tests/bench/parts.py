@@ -44,7 +44,8 @@ class Parts:
         results = self._in_turns(self.contestants, lambda name: drain(backlog, CONTESTANTS[name]))
         self.drains[workload.name] = results
         print(report.drain_table(f"Draining `{workload.name}`", workload.records, results))
-        ceiling = 1e6 / decode(backlog, NOTHING).cpu_us_per_row
+        [alone] = self._in_turns(["the server"], lambda _: decode(backlog, NOTHING)).values()
+        ceiling = 1e6 / alone.cpu_us_per_row
         print(f"With every row filtered out, the server passes {ceiling:,.0f} per second of CPU.")
 
     def pgoutput(self, backlog: Backlog) -> None:
