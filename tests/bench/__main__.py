@@ -13,7 +13,6 @@ from pathlib import Path
 from bench import chart, report
 from bench.arena import Arena
 from bench.contestants import CONTESTANTS, DEFAULT_CONTESTANTS
-from bench.drain import drain
 from bench.parts import Parts
 from bench.shapes import SHAPES
 from bench.workloads import NARROW, ORDERS, WORKLOADS
@@ -85,8 +84,7 @@ def main(sandbox: Sandbox) -> int:
         print(f"Filling {name} ...", file=sys.stderr)
         with arena.backlog(ALL_WORKLOADS[name].scaled(options.scale)) as backlog:
             if number == 0 and set(options.parts) != {"walsender"}:
-                # Uncounted, so that the first contestant does not meet a cold broker.
-                drain(backlog, CONTESTANTS[options.contestants[-1]])
+                parts.warm_up(backlog)
             for compare, names in chosen:
                 if name in names:
                     compare(backlog)

@@ -16,6 +16,7 @@ from bench.starts import measure_recovery, measure_start
 from bench.walsender import NOTHING, OUTPUTS, decode, is_installed
 from bench.workloads import NARROW, ORDERS
 
+_WARM_UP_ROUNDS = 4
 _COST_S = 10
 _ENDURANCE_S = 30 * 60
 
@@ -38,6 +39,11 @@ class Parts:
     repeats: int
     # By workload, for the chart.
     drains: dict[str, dict[str, Drain]] = field(default_factory=dict)
+
+    def warm_up(self, backlog: Backlog) -> None:
+        """A new broker spends its first millions of records compiling, on the same cores."""
+        for contestant in [*MODES.values()] * _WARM_UP_ROUNDS:
+            drain(backlog, contestant)
 
     def drain(self, backlog: Backlog) -> None:
         workload = backlog.workload
@@ -87,6 +93,8 @@ class Parts:
         print(report.recovery_table(results))
 
     def growth(self) -> None:
+        with self.arena.backlog(NARROW.scaled(self.scale)) as backlog:
+            self.warm_up(backlog)
         results: dict[str, list[Drain]] = {}
         for what, sizes in _GROWTH.items():
             for workload in sizes:

@@ -53,7 +53,7 @@ std::vector<CapturedTable> captured_tables(Connection& connection, const TableFi
                 "FROM pg_inherits JOIN tree ON inhparent = tree.oid) TABLE tree)",
                 under_oid);
   std::vector<CapturedTable> tables;
-  for (const Connection::Row& row : connection.query(fmt::format(
+  for (const Connection::Row& row : connection.query_keeping_plan(fmt::format(
            listing, fmt::arg("under", under), fmt::arg("has_identity", sql_has_identity),
            fmt::arg("included", sql_matches(connection, "name", filter.include)),
            fmt::arg("excluded", sql_matches(connection, "name", filter.exclude)),

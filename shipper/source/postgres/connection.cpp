@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -22,6 +23,11 @@ constexpr const char* session_settings =
     "SET quote_all_identifiers = off; SET statement_timeout = 0; SET lock_timeout = 0; "
     "SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0; SET jit = off; "
     "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout'";
+
+std::vector<const char*> pointers_to(const Connection::Row& arguments) {
+  return arguments | std::views::transform([](const std::string& each) { return each.c_str(); }) |
+         std::ranges::to<std::vector>();
+}
 
 // Calls one of the libpq functions that take keywords and values.
 template <class Function>
@@ -217,6 +223,29 @@ std::vector<Connection::Row> Connection::query_without_time_limit(const std::str
   return receive(false);
 }
 
+std::vector<Connection::Row> Connection::query_keeping_plan(const std::string& sql,
+                                                            const Row& arguments) {
+  constexpr size_t max_plans = 64;
+  if (plans_.size() > max_plans) {
+    plans_.clear();
+    query("DEALLOCATE ALL");
+  }
+  const auto [plan, is_new] = plans_.try_emplace(sql);
+  if (is_new) return query(sql, arguments);
+  if (plan->second.empty()) {
+    const std::string name = fmt::format("plan{}", ++plans_made_);
+    if (PQsendPrepare(get(), name.c_str(), sql.c_str(), 0, nullptr) == 0) throw lost();
+    receive(true);
+    plan->second = name;
+  }
+  const std::vector<const char*> values = pointers_to(arguments);
+  if (PQsendQueryPrepared(get(), plan->second.c_str(), static_cast<int>(values.size()),
+                          values.data(), nullptr, nullptr, 0) == 0) {
+    throw lost();
+  }
+  return receive(true);
+}
+
 std::vector<Connection::Row> Connection::query_binary(const std::string& sql) {
   send(sql, {}, true);
   return receive(true);
@@ -239,9 +268,7 @@ std::optional<std::string_view> Connection::next_copy_data() {
 }
 
 void Connection::send(const std::string& sql, const Row& arguments, bool binary) {
-  std::vector<const char*> values;
-  values.reserve(arguments.size());
-  for (const std::string& argument : arguments) values.push_back(argument.c_str());
+  const std::vector<const char*> values = pointers_to(arguments);
   const int sent =
       values.empty() && !binary
           ? PQsendQuery(get(), sql.c_str())

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -62,7 +63,8 @@ class Connection {
   // A replication connection takes no arguments.
   std::vector<Row> query(const std::string& sql, const Row& arguments = {});
   std::vector<Row> query_without_time_limit(const std::string& sql, const Row& arguments);
-
+  // For one statement that takes longer to plan than to run. It is prepared when it comes again.
+  std::vector<Row> query_keeping_plan(const std::string& sql, const Row& arguments = {});
   std::vector<Row> query_binary(const std::string& sql);
 
   void start_copy(const std::string& sql);
@@ -84,6 +86,8 @@ class Connection {
   int socket_ = -1;
   const std::atomic<bool>* cancelled_ = nullptr;
   Handle<char, PQfreemem> copy_data_;
+  std::map<std::string, std::string> plans_;  // By text: the name, once it is prepared.
+  uint64_t plans_made_ = 0;
 };
 
 }  // namespace pgsluice

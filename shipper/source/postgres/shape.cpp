@@ -108,7 +108,7 @@ class Describer {
       ranks += fmt::format("WHEN {} THEN {} ",
                            sql_matches(connection_, name, {filter_.hash_columns[i]}), i);
     }
-    return connection_.query(
+    return connection_.query_keeping_plan(
         fmt::format(columns_query,
                     fmt::arg("columns", columns_source(connection_, captured_.named_oid, past_)),
                     fmt::arg("excluded", sql_matches(connection_, name, filter_.exclude_columns)),
@@ -148,7 +148,7 @@ class Describer {
 
   void read_key() {
     Names key;
-    for (const Row& row : connection_.query(
+    for (const Row& row : connection_.query_keeping_plan(
              key_query, {std::to_string(captured_.oid), std::to_string(captured_.named_oid)})) {
       key.push_back(row.at(0));
       shape_.key_order.push_back({row.at(1), row.at(2), row.at(3)});
@@ -180,7 +180,8 @@ class Describer {
   }
 
   void plan_hints() {
-    const auto logged = connection_.query(logged_query, {std::to_string(captured_.oid)});
+    const auto logged =
+        connection_.query_keeping_plan(logged_query, {std::to_string(captured_.oid)});
     for (const Row& row : logged) {
       if (const auto column = find_by_name(table_, row.at(0)))
         shape_.columns[*column].in_old_rows = true;
@@ -199,7 +200,8 @@ class Describer {
   }
 
   void plan_partition_key(bool logs_old_rows) {
-    const auto parts = connection_.query(partition_key_query, {std::to_string(captured_.oid)});
+    const auto parts =
+        connection_.query_keeping_plan(partition_key_query, {std::to_string(captured_.oid)});
     if (parts.empty()) {
       for (const size_t column : shape_.hashed) {
         shape_.partition_key.push_back({column, "", shape_.columns[column].hashed_by_bytes});

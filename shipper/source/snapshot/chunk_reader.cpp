@@ -111,7 +111,8 @@ Outcome ChunkReader::read_by_key(const ChunkRequest& request, CopiedChunk& chunk
   chunk.last = !more && std::none_of(parts_.begin(), parts_.end(), [&](const CapturedTable& part) {
     return has_rows_to_copy(part, copy);
   });
-  chunk.passes_through = chunk.last || !copy.through || read_big_endian<uint8_t>(chunk.last_field().bytes) != 0;
+  chunk.passes_through =
+      chunk.last || !copy.through || read_big_endian<uint8_t>(chunk.last_field().bytes) != 0;
   return Outcome::read;
 }
 

@@ -141,8 +141,8 @@ std::string CopyQuery::select_chunk(const Copy& copy, size_t rows) const {
     fields.push_back(through_oid == oid_ ? compare_key(*copy.through, ">=")
                                          : fmt::to_string(through_oid < oid_));
   }
-  return fmt::format("SELECT {} {} ORDER BY {} LIMIT {}", fmt::join(fields, ", "),
-                     remainder(copy), order_, rows);
+  return fmt::format("SELECT {} {} ORDER BY {} LIMIT {}", fmt::join(fields, ", "), remainder(copy),
+                     order_, rows);
 }
 
 std::string CopyQuery::select_all() const {
