@@ -81,7 +81,13 @@ Outcome ChunkReader::begin(const ChunkRequest& request, Chunk& chunk) {
       fmt::format("SELECT FROM (VALUES {}) v (oid, name) JOIN pg_class USING (oid) WHERE "
                   "relfilenode IS DISTINCT FROM pg_relation_filenode(to_regclass(name))",
                   fmt::join(tests, ", ")));
-  return changed.empty() ? Outcome::read : Outcome::blocked;
+  // Queries of the catalog see the snapshot's names, but those in a statement mean today's.
+  const auto renamed = connection_.query_keeping_plan(
+      "SELECT FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND attname IS DISTINCT FROM "
+      "(pg_identify_object_as_address('pg_class'::regclass, attrelid, attnum)).object_names[3] "
+      "AND NOT attisdropped",
+      {std::to_string(request.copy.table_oid)});
+  return changed.empty() && renamed.empty() ? Outcome::read : Outcome::blocked;
 }
 
 Outcome ChunkReader::read_by_key(const ChunkRequest& request, CopiedChunk& chunk) {

@@ -1,5 +1,7 @@
 """Copies of tables that are partitioned, inherit, or change shape on the way."""
 
+import itertools
+
 import pytest
 
 from e2e.snapshot.ways import both_sources_and_modes, plugin_only
@@ -166,3 +168,22 @@ def test_table_that_is_dropped_in_mid_copy_does_not_hold_up_the_others(copier, d
 
     assert len(copier.records("t")) < PACED_ROWS
     assert copier.outline("z") == [("r", {"id": 1})]
+
+
+def test_column_that_is_renamed_as_a_read_begins_does_not_stop_the_copy(copier, db):
+    db.sql("CREATE TABLE t (id int PRIMARY KEY, v0 int)")
+    db.sql(f"INSERT INTO t SELECT g, g FROM generate_series(1, {PACED_ROWS}) g")
+    copier.start({"snapshot.max_chunk_rows": 2})
+    renames = itertools.count()
+
+    def rename_unless_done():
+        done = "all copies are done" in copier.shipper.log()
+        number = next(renames)
+        db.sql(f"ALTER TABLE t RENAME v{number} TO v{number + 1}")
+        return done
+
+    copier.shipper.wait_for(rename_unless_done, "the copy", interval_s=0.01)
+    copier.catch_up()
+
+    rows = [list(record.value["after"].values()) for record in copier.records("t")]
+    assert rows == [[n, n] for n in range(1, PACED_ROWS + 1)]
