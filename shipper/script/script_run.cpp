@@ -101,6 +101,12 @@ class Instance final : public ScriptRun {
                   "Look for a table that only grows, or raise the limit.");
     }
     const std::string_view message = lua_text(lua, -1);
+    // Depending on where the stack ends, LuaJIT has no room to call the handler that finds the
+    // line.
+    if (status_ == LUA_ERRERR) {
+      throw Error(ErrorKind::undeliverable, fmt::format("{}: {}", chunk_name_.substr(1), message),
+                  "Look for a function that calls itself without end.");
+    }
     throw Error(
         ErrorKind::undeliverable, std::string(message),
         raised_ && message.ends_with(raised_->what()) ? raised_->hint() : "Correct the script.");

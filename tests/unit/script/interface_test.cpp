@@ -252,10 +252,20 @@ TEST_CASE_FIXTURE(Scripted, "script: an error has the script's line, wherever it
        "a hash function takes a string or a number, and got: nil"},
       {"local h = Murmur3('a', 2^32)", "a hash's seed"},
       {"local n = Partitions(1)", "Partitions takes a topic's name"},
-      {"for _ in pairs(nil) do end", "bad argument #1 to 'pairs'"},
-      {"local function f() return 1 + f() end f()", "stack overflow"}};
+      {"for _ in pairs(nil) do end", "bad argument #1 to 'pairs'"}};
   for (const auto& [statement, words] : cases) {
     CHECK_HAS(failure("\n\n" + statement), "script.body:3: " + words);
+  }
+}
+
+TEST_CASE_FIXTURE(Scripted, "script: a stack overflow names the script, wherever the stack ends") {
+  std::string locals;
+  for (int slots = 0; slots < 8; ++slots, locals += "local _ ") {
+    const std::string message =
+        failure("\n\n" + locals + "local function f() return 1 + f() end f()");
+    CHECK_MESSAGE((message.contains("script.body:3: stack overflow") ||
+                   message.contains("script.body: stack overflow\nhint: Look for a function")),
+                  message);
   }
 }
 
