@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -19,6 +19,7 @@ from confluent_kafka import (
 )
 
 from rig.kafka import Isolation, Kafka, client_settings
+from rig.waiting import wait_until
 
 
 def parse_json(text: bytes | str) -> Any:
@@ -71,6 +72,8 @@ def scan_topic(
     unfinished = set(range(kafka.partition_count(topic)))
     if not unfinished:
         return
+    if isolation == "read_committed":
+        _await_markers(kafka, topic)
     with consumer_of(kafka, topic, isolation, {"enable.partition.eof": True}) as consumer:
         deadline = time.monotonic() + patience_s
         while unfinished:
@@ -112,6 +115,14 @@ def consumer_of(
         yield consumer
     finally:
         consumer.close()
+
+
+def _await_markers(kafka: Kafka, topic: str) -> None:
+    """Kafka acknowledges a commit before it writes the markers that let a consumer see it."""
+    written = kafka.length(topic)
+    # Some tests leave a transaction open.
+    with suppress(TimeoutError):
+        wait_until(lambda: kafka.length(topic, "read_committed") >= written, "markers", 3, 0.005)
 
 
 def _reject_constant(name: str) -> NoReturn:
