@@ -9,9 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// What the producer and the ledger spend on a record beyond its bytes.
-constexpr size_t record_overhead_bytes = 400;
-
 // Leaves the flag set if its scope is left by an exception.
 class FailureFlag {
  public:
@@ -38,21 +35,21 @@ void Outbox::start_at(const Mark& mark) {
 }
 
 void Outbox::make_room(size_t records, size_t bytes) {
-  const size_t needed = bytes + records * record_overhead_bytes;
+  const size_t needed = bytes + records * Record::overhead_bytes;
   const auto fits = [&] {
     return ledger_.empty() || ledger_.open_bytes() + needed <= window_bytes_;
   };
   if (fits()) [[likely]]
     return;
   collect(0ms);
-  while (!fits()) wait_once();
+  // Held records stay, since fuller batches are the way to catch up.
+  while (!fits()) wait_once(Held::may_stay);
 }
 
 void Outbox::send(Topic& topic, const Record& record) {
   FailureFlag failure(sink_failed_);
   if (ledger_.empty()) moved_at_ = clock_.now();
-  const Ticket ticket =
-      ledger_.enter(topic, record.partition, record.size() + record_overhead_bytes);
+  const Ticket ticket = ledger_.enter(topic, record.partition, record.footprint());
   uncommitted_ = transactional_;
   // A transaction with a hole is aborted whole, so it needs no gates.
   Gate* gate = transactional_ ? nullptr : &gate_of(topic, record.partition);
@@ -90,9 +87,14 @@ void Outbox::open_gate(const Ledger::Line& line) {
 }
 
 void Outbox::collect(Milliseconds wait) {
+  collect(wait, wait > 0ms ? Held::must_leave : Held::may_stay);
+}
+
+void Outbox::collect(Milliseconds wait, Held held) {
   ledger_.seal(reached_);
   if (!ledger_.empty()) {
     FailureFlag failure(sink_failed_);
+    if (held == Held::must_leave) sink_.hurry();
     for (const Receipt& receipt : sink_.collect(wait)) {
       const Ledger::Line line = ledger_.settle(receipt);
       if (gates_awaiting_ > 0) open_gate(line);
@@ -118,14 +120,14 @@ void Outbox::report_stall() {
                (now - moved_at_) / 1s, sink_.trouble());
 }
 
-void Outbox::wait_once() {
+void Outbox::wait_once(Held held) {
   while_waiting_();
-  collect(stalled() ? 50ms : 1ms);
+  collect(stalled() ? 50ms : 1ms, held);
 }
 
 void Outbox::drain() {
   collect(0ms);
-  while (!ledger_.empty()) wait_once();
+  while (!ledger_.empty()) wait_once(Held::must_leave);
 }
 
 bool Outbox::drain_within(Milliseconds limit) {

@@ -60,9 +60,13 @@ class Outbox {
     std::vector<HeldRecord> held;
   };
 
+  // The records that the sink holds to fill its batches.
+  enum class Held : uint8_t { may_stay, must_leave };
+
+  void collect(Milliseconds wait, Held held);
   Gate& gate_of(const Topic& topic, int32_t partition);
   void open_gate(const Ledger::Line& line);
-  void wait_once();
+  void wait_once(Held held);
   void report_stall();
 
   Sink& sink_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include "base/bytes.h"
@@ -22,8 +21,8 @@ KafkaClient::Properties producer_properties(const KafkaConfig& config, size_t ma
   }
   KafkaClient::Properties properties{
       {{"compression.codec", "lz4"},
-       // Only a backlog waits this long; an idle pipeline flushes.
-       {"linger.ms", "25"},
+       // Time enough to hand a whole run over. An idle pipeline flushes.
+       {"linger.ms", "3"},
        // Each transaction's first request is refused until the last one's markers are written.
        {"retry.backoff.ms", transactional_id.empty() ? "20" : "2"},
        // The pipeline checks each record against its topic's limit, and bounds the queue.
@@ -62,6 +61,8 @@ class KafkaSink final : public Sink {
         source_(source),
         transactional_(transactional),
         lessons_(lessons),
+        // The rest of the window is for the records on their way.
+        max_held_bytes_((static_cast<size_t>(config.window_mb) << 20U) / 2),
         client_(RD_KAFKA_PRODUCER, config,
                 producer_properties(config, lessons.max_batch_bytes,
                                     transactional
@@ -114,14 +115,18 @@ class KafkaSink final : public Sink {
   }
 
   void send(TopicId topic, const Record& record, Ticket ticket) override {
-    const auto may_hold = [&] { return awaited_ >= backlog_records && runs_.has_room_for(record); };
-    if (!may_hold()) release_runs();
-    if (!may_hold()) return enqueue(topic, record, ticket);
-    runs_.add(topic, record, ticket);
+    Run& run = runs_.add(topic, record, ticket);
+    if (runs_.unsettled_records() < backlog_records) return hurry();
+    if (run.footprint >= full_run_bytes) release(run);
+    while (runs_.open_footprint() > max_held_bytes_) release(*runs_.oldest());
   }
 
+  void hurry() override { release_opened_before(Instant::max()); }
+
   std::span<const Receipt> collect(Milliseconds wait) override {
-    release_runs();
+    const bool nothing_to_await = wait.count() > 0 && !runs_.has_closed();
+    release_opened_before(nothing_to_await ? Instant::max()
+                                           : std::chrono::steady_clock::now() - longest_hold);
     poll(wait);
     collected_.swap(receipts_);
     receipts_.clear();
@@ -129,7 +134,7 @@ class KafkaSink final : public Sink {
   }
 
   void commit() override {
-    release_runs();
+    hurry();
     rd_kafka_error_t* error = rd_kafka_commit_transaction(client_.get(), kafka_timeout_ms);
     in_transaction_ = false;
     check("commit a transaction", error);
@@ -138,57 +143,70 @@ class KafkaSink final : public Sink {
   std::string trouble() const override { return client_.trouble(); }
 
  private:
-  // Fewer stay in the cache anyway, and should not wait for a slow script's next row.
-  static constexpr size_t backlog_records = 500;
+  using Run = PartitionRuns::Run;
+  using Entry = PartitionRuns::Entry;
 
-  void release_runs() {
-    runs_.release([&](const auto&... held) { enqueue(held...); });
+  // Fewer should not wait for a slow script's next row.
+  static constexpr size_t backlog_records = 500;
+  // This much fits in one batch of the usual size.
+  static constexpr size_t full_run_bytes = size_t{1} << 20U;
+  static constexpr Milliseconds longest_hold{100};
+
+  void release_opened_before(Instant time) {
+    while (runs_.oldest() != nullptr && runs_.oldest()->opened_at < time) release(*runs_.oldest());
   }
 
-  void enqueue(TopicId topic, const Record& record, Ticket ticket) {
+  void release(Run& run) {
     if (transactional_ && !in_transaction_) {
       check("begin a transaction", rd_kafka_begin_transaction(client_.get()));
       in_transaction_ = true;
     }
-    rd_kafka_resp_err_t code = produce(topics_[topic].get(), record, ticket);
+    runs_.close(run);
+    const auto now = std::chrono::duration_cast<Milliseconds>(
+        std::chrono::system_clock::now().time_since_epoch());
+    for (Entry& entry : run.entries) enqueue(topics_[run.topic].get(), entry, now.count());
+  }
+
+  void enqueue(rd_kafka_topic_t* topic, Entry& entry, int64_t time_ms) {
+    rd_kafka_resp_err_t code = produce(topic, entry, time_ms);
     // The queue is only ever full if kafka.options has made it smaller than the window.
     while (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) [[unlikely]] {
       poll(Milliseconds(5));
-      code = produce(topics_[topic].get(), record, ticket);
+      code = produce(topic, entry, time_ms);
     }
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) [[unlikely]] {
       poll({});
-      throw rejection(rd_kafka_topic_name(topics_[topic].get()), code);
+      throw rejection(rd_kafka_topic_name(topic), code);
     }
-    ++awaited_;
   }
 
   // rd_kafka_produceva frees the headers twice on some errors before librdkafka 2.12.
-  rd_kafka_resp_err_t produce(rd_kafka_topic_t* topic, const Record& record, Ticket ticket) {
+  rd_kafka_resp_err_t produce(rd_kafka_topic_t* topic, Entry& entry, int64_t time_ms) {
+    const Record record = entry.record();
     const std::string_view key = record.key.value_or(std::string_view());
     const std::string_view value = record.value.value_or(std::string_view());
     Headers headers = headers_of(record);
     const rd_kafka_resp_err_t code = rd_kafka_producev(
         client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION, record.partition,
-        RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(),
-        RD_KAFKA_VTYPE_VALUE, value.data(), value.size(), RD_KAFKA_VTYPE_OPAQUE,
-        std::bit_cast<void*>(ticket), headers ? RD_KAFKA_VTYPE_HEADERS : RD_KAFKA_VTYPE_END,
-        headers.get(), RD_KAFKA_VTYPE_END);
+        RD_KAFKA_VTYPE_TIMESTAMP, time_ms, RD_KAFKA_VTYPE_KEY, key.data(), key.size(),
+        RD_KAFKA_VTYPE_VALUE, value.data(), value.size(), RD_KAFKA_VTYPE_OPAQUE, &entry,
+        headers ? RD_KAFKA_VTYPE_HEADERS : RD_KAFKA_VTYPE_END, headers.get(), RD_KAFKA_VTYPE_END);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
       std::ignore = headers.release();  // The record has them.
     return code;
   }
 
   void on_receipt(const rd_kafka_message_t& message) {
-    --awaited_;
+    const auto& entry = *static_cast<const Entry*>(message._private);
     if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) [[likely]] {
-      receipts_.push_back({std::bit_cast<Ticket>(message._private), message.offset});
+      receipts_.push_back({entry.ticket(), message.offset});
     } else if (!failure_ && message.err != RD_KAFKA_RESP_ERR__PURGE_QUEUE &&
                message.err != RD_KAFKA_RESP_ERR__PURGE_INFLIGHT) {
       failure_ = rejection(rd_kafka_topic_name(message.rkt), message.err);
     } else {
       purged_ = true;
     }
+    runs_.settle(entry);
   }
 
   Error rejection(const std::string& topic, rd_kafka_resp_err_t code) {
@@ -227,11 +245,12 @@ class KafkaSink final : public Sink {
   SourceId source_;
   bool transactional_;
   ProducerLessons& lessons_;
+  size_t max_held_bytes_;
   bool fenced_ = false;
   bool in_transaction_ = false;
   bool purged_ = false;
   std::optional<Error> failure_;
-  size_t awaited_ = 0;
+  // Before the client, which reads its records.
   PartitionRuns runs_;
   std::vector<Receipt> receipts_;
   std::vector<Receipt> collected_;

@@ -1,72 +1,81 @@
-// Holds a few records, and gives them back with each partition's together and in their order.
+// Keeps copies of records until their receipts come, and first gathers them by partition.
 //
-// librdkafka's threads walk and free records a partition at a time. If they were allocated in that
-// order too, far fewer of those steps miss the cache.
+// librdkafka spends a request on each partition's batch, and can only wait a fixed time for one to
+// fill. Here a run waits until it is full, or its memory is needed. Its records also lie side by
+// side, so that librdkafka's threads miss the cache far less.
 #pragma once
 
-#include <algorithm>
-#include <optional>
-#include <tuple>
+#include <array>
+#include <list>
+#include <memory>
+#include <span>
 #include <vector>
 
-#include "base/buffer.h"
+#include "base/clock.h"
 #include "sink/sink.h"
 
 namespace pgsluice {
 
 class PartitionRuns {
  public:
-  // Small enough to stay in a core's own cache.
-  static constexpr size_t capacity_bytes = size_t{256} << 10U;
+  struct Run;
 
-  bool has_room_for(const Record& record) const {
-    return bytes_.size() + record.size() <= capacity_bytes;
-  }
+  class Entry {
+   public:
+    Record record() const;
+    Ticket ticket() const { return ticket_; }
 
-  void add(TopicId topic, const Record& record, Ticket ticket) {
-    order_.emplace_back(topic, record.partition, static_cast<uint32_t>(held_.size()));
-    held_.push_back({ticket, keep(record.key), keep(record.value), keep(record.identity),
-                     keep(record.headers)});
-  }
+   private:
+    friend PartitionRuns;
 
-  // Calls visit(topic, record, ticket) for each, and forgets them.
-  template <class Visit>
-  void release(const Visit& visit) {
-    std::sort(order_.begin(), order_.end());
-    for (const auto& [topic, partition, index] : order_) {
-      const Held& held = held_[index];
-      visit(topic,
-            Record{partition, view(held.key), view(held.value), bytes_.view(held.identity),
-                   bytes_.view(held.headers)},
-            held.ticket);
-    }
-    order_.clear();
-    held_.clear();
-    bytes_.clear();
-  }
+    static constexpr uint32_t null = UINT32_MAX;
 
- private:
-  struct Held {
-    Ticket ticket = 0;
-    std::optional<Slice> key;
-    std::optional<Slice> value;
-    Slice identity;
-    Slice headers;
+    Ticket ticket_ = 0;
+    Run* run_ = nullptr;
+    const char* bytes_ = nullptr;
+    // Of the key, the value, the identity and the other headers, which follow one another.
+    std::array<uint32_t, 4> sizes_{};
   };
 
-  Slice keep(std::string_view bytes) {
-    return bytes_.slice([&] { bytes_.append(bytes); });
-  }
-  std::optional<Slice> keep(const std::optional<std::string_view>& bytes) {
-    return bytes ? std::optional(keep(*bytes)) : std::nullopt;
-  }
-  std::optional<std::string_view> view(const std::optional<Slice>& slice) const {
-    return slice ? std::optional(bytes_.view(*slice)) : std::nullopt;
-  }
+  struct Run {
+    TopicId topic = 0;
+    int32_t partition = 0;
+    Instant opened_at;
+    std::vector<Entry> entries;
+    size_t footprint = 0;
 
-  Buffer bytes_;
-  std::vector<Held> held_;
-  std::vector<std::tuple<TopicId, int32_t, uint32_t>> order_;
+   private:
+    friend PartitionRuns;
+
+    uint32_t keep(std::optional<std::string_view> bytes);
+
+    std::list<Run>::iterator self_;
+    size_t settled_ = 0;
+    std::vector<std::unique_ptr<char[]>> blocks_;
+    std::span<char> room_;
+  };
+
+  // Returns the partition's open run, which now ends with a copy of the record.
+  Run& add(TopicId topic, const Record& record, Ticket ticket);
+  // The open run that was opened first, if any.
+  Run* oldest() { return open_.empty() ? nullptr : &open_.front(); }
+  // The run takes no more records. Its entries stay where they are until all are settled.
+  void close(Run& run);
+  void settle(const Entry& entry);
+
+  size_t open_footprint() const { return open_footprint_; }
+  // Of open and closed runs.
+  size_t unsettled_records() const { return unsettled_records_; }
+  bool has_closed() const { return !closed_.empty(); }
+
+ private:
+  Run*& open_run_of(TopicId topic, int32_t partition);
+
+  std::list<Run> open_;
+  std::list<Run> closed_;
+  std::vector<std::vector<Run*>> open_by_partition_;  // By topic id, then partition.
+  size_t open_footprint_ = 0;
+  size_t unsettled_records_ = 0;
 };
 
 }  // namespace pgsluice

@@ -57,6 +57,8 @@ class PreviewSink final : public Sink {
     receipts_.push_back({ticket, 0});
   }
 
+  void hurry() override {}
+
   std::span<const Receipt> collect(Milliseconds /*wait*/) override {
     collected_ = std::exchange(receipts_, {});
     return collected_;

@@ -16,6 +16,9 @@ using TopicId = size_t;
 using Ticket = uint64_t;
 
 struct Record {
+  // What the producer and the ledger spend on one beyond its bytes.
+  static constexpr size_t overhead_bytes = 400;
+
   int32_t partition = 0;
   std::optional<std::string_view> key;
   std::optional<std::string_view> value;
@@ -25,6 +28,8 @@ struct Record {
   size_t size() const {
     return key.value_or("").size() + value.value_or("").size() + identity.size() + headers.size();
   }
+  // The memory that it takes until its receipt comes.
+  size_t footprint() const { return size() + overhead_bytes; }
 };
 
 struct Receipt {
@@ -48,8 +53,10 @@ class Sink {
 
   // Copies the record, and may hold it briefly to fill a batch.
   virtual void send(TopicId topic, const Record& record, Ticket ticket) = 0;
-  // The receipts that have come. With a wait, held records leave at once, and it returns when all
-  // have receipts or the time is up. The span lasts until the next call.
+  // Held records leave now.
+  virtual void hurry() = 0;
+  // The receipts that have come. With a wait, it returns when all records that have left have
+  // receipts, or the time is up. The span lasts until the next call.
   virtual std::span<const Receipt> collect(Milliseconds wait) = 0;
   virtual void commit() = 0;
   // Why receipts may be late, if known.

@@ -91,8 +91,9 @@ class Lane:
         return f"{self.name}.public.t"
 
     def create_topic(self) -> None:
-        no_delay = {"file.delete.delay.ms": "0"}
-        self.arena.kafka.create_topic(self.topic, self.workload.topic_partitions, no_delay)
+        # With indexes of the usual size, the broker's kernel would spend seconds zeroing them.
+        settings = {"file.delete.delay.ms": "0", "segment.index.bytes": str(512 << 10)}
+        self.arena.kafka.create_topic(self.topic, self.workload.topic_partitions, settings)
 
     def length(self) -> int:
         """How far a read_committed consumer could read, in offsets."""

@@ -72,6 +72,8 @@ class FakeSink final : public Sink {
     if (fate_.dice.one_in(3)) deliver_some();
   }
 
+  void hurry() override {}
+
   std::span<const Receipt> collect(Milliseconds wait) override {
     fate_.pass(wait);
     fate_.local_call("collect");
