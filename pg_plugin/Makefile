@@ -12,7 +12,7 @@ PROTOC_C ?= protoc-c
 WERROR ?= ON
 
 PLUGIN_OBJS = batch.o batch_protocol.o catalog_scan.o debug_text.o flush_points.o guard.o hash.o hints.o \
-	options.o output.o partition_key.o pattern.o plugin.o row_datum.o row_protocol.o \
+	jsonb_text.o options.o output.o partition_key.o pattern.o plugin.o row_datum.o row_protocol.o \
 	stored_options.o table.o table_cache.o table_description.o table_key.o utf8.o value.o \
 	pgsluice.pb-c.o
 

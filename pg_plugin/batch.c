@@ -8,7 +8,6 @@
 #include "utils/uuid.h"
 
 #include "batch.h"
-#include "output.h"
 
 void
 batch_init(Batch *batch)

@@ -7,7 +7,7 @@
 
 #include "lib/stringinfo.h"
 
-#include "protocol.h"
+#include "output.h"
 
 typedef enum BatchArray
 {
@@ -49,12 +49,7 @@ extern void batch_init(Batch *batch);
 static inline void
 batch_append(Batch *batch, BatchArray which, const void *data, size_t size)
 {
-	StringInfo array = &batch->arrays[which];
-
-	if (unlikely(size >= (size_t) (array->maxlen - array->len)))
-		enlargeStringInfo(array, (int) size);
-	memcpy(array->data + array->len, data, size);
-	array->len += (int) size;
+	append_bytes(&batch->arrays[which], data, size);
 }
 
 static inline void

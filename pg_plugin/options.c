@@ -51,7 +51,7 @@ const OptionDefinition option_definitions[] = {
 	{"max-row-size", OPTION_SIZE, FIELD(max_row_bytes), "1000MB", "256MB",
 	 "Mark a change whose values exceed this size as too large, and leave them out.",
 	 .maximum = LARGEST_ROW_BYTES},
-	{"batch-size", OPTION_SIZE, FIELD(batch_bytes), "64kB", NULL,
+	{"batch-size", OPTION_SIZE, FIELD(batch_bytes), "256kB", NULL,
 	 "Batch protocol: send a batch when it reaches this size.", .maximum = 16 * MEGABYTE},
 	{"hold", OPTION_BOOLEAN, FIELD(hold), "on", NULL,
 	 "Batch protocol: let transactions share a batch while more WAL is waiting."},

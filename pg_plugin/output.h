@@ -17,6 +17,16 @@ unix_commit_time(const ReorderBufferTXN *txn)
 	return txn_commit_time(txn) + UNIX_EPOCH_MICROSECONDS;
 }
 
+/* Unlike appendBinaryStringInfo, it is inlined, and leaves room for a zero but writes none. */
+static inline void
+append_bytes(StringInfo buffer, const void *data, size_t size)
+{
+	if (unlikely(size >= (size_t) (buffer->maxlen - buffer->len)))
+		enlargeStringInfo(buffer, (int) size);
+	memcpy(buffer->data + buffer->len, data, size);
+	buffer->len += (int) size;
+}
+
 extern void append_packed(StringInfo buffer, const ProtobufCMessage *message);
 
 /* Empties a buffer, and frees the memory that an unusually large row made it take. */

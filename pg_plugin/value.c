@@ -16,6 +16,7 @@
 
 #include "compat.h"
 #include "guard.h"
+#include "jsonb_text.h"
 #include "value.h"
 
 /* The text of a smaller value cannot reach 1 GB, even if it is all numbers like 1e131071. */
@@ -127,7 +128,7 @@ typedef struct OutputCall
 {
 	ValueType *type;
 	Datum datum;
-	const char *text;
+	Bytes text;
 } OutputCall;
 
 static void
@@ -135,13 +136,19 @@ call_output(void *arg)
 {
 	OutputCall *call = arg;
 
-	call->text = OutputFunctionCall(&call->type->output, call->datum);
+	if (call->type->oid == JSONBOID)
+		call->text = jsonb_text(call->datum);
+	else
+	{
+		call->text.data = OutputFunctionCall(&call->type->output, call->datum);
+		call->text.size = strlen(call->text.data);
+	}
 }
 
 static ValueResult
 output_text(ValueType *type, Datum datum, Bytes *result)
 {
-	OutputCall call = {type, datum, NULL};
+	OutputCall call = {type, datum};
 	bool may_overflow = type->nests;
 
 	if (type->is_varlena)
@@ -163,7 +170,7 @@ output_text(ValueType *type, Datum datum, Bytes *result)
 			return RESULT_TOO_LARGE;
 		}
 	}
-	*result = (Bytes){call.text, strlen(call.text)};
+	*result = call.text;
 	return RESULT_OK;
 }
 

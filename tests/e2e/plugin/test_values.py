@@ -1,5 +1,7 @@
 """Every storable value arrives as it is, and none stops the slot."""
 
+import json
+import random
 import struct
 
 import pytest
@@ -37,6 +39,37 @@ def test_every_type_arrives_as_the_server_writes_it(db, slot, read):
     [table] = received.descriptions
     assert len(received.changes) == count
     assert replay(received.changes)[table.oid] == table_contents(db, table)
+
+
+def random_json(dice, depth):
+    def text():
+        characters = dice.choice(["ab ", 'ab"\\/\x7fé東😀' + "".join(map(chr, range(1, 32)))])
+        return json.dumps("".join(dice.choices(characters, k=dice.randrange(6))))
+
+    items = range(dice.choice([0, 1, 2, 3, 40 if depth == 1 else 4]))
+    match dice.randrange(5 if depth else 3):
+        case 0:
+            return text()
+        case 1:
+            return dice.choice(["null", "true", "false"])
+        case 2:
+            return dice.choice(["0", "-1", "1.50", "1e40", "-1e-40", str(dice.getrandbits(90))])
+        case 3:
+            return f"[{','.join(random_json(dice, depth - 1) for _ in items)}]"
+    return "{" + ",".join(f"{text()}:{random_json(dice, depth - 1)}" for _ in items) + "}"
+
+
+def test_any_jsonb_arrives_as_the_server_writes_it(db, slot):
+    dice = random.Random(1)
+    documents = [random_json(dice, dice.randrange(5)) for _ in range(3000)]
+    documents += ["[" * 2000 + "]" * 2000, json.dumps({"long": "x" * 100_000, "odd": "\n" * 9000})]
+    db.sql("CREATE TABLE j (id bigint PRIMARY KEY, body jsonb)")
+    db.sql(
+        "INSERT INTO j SELECT n, d::jsonb FROM unnest(%s::text[]) WITH ORDINALITY u (d, n)",
+        documents,
+    )
+    expected = [text for (text,) in db.sql("SELECT body::text FROM j ORDER BY id")]
+    assert [row["body"] for row in slot.batches().rows()] == expected
 
 
 def test_descriptions_resolve_domains_and_name_array_elements(db, slot):
