@@ -11,7 +11,7 @@ namespace {
 using Seconds = std::chrono::duration<double>;
 
 // Two chunks are in memory at a time, and the stream waits while one is sent.
-constexpr double chunk_bytes = 4 << 20;
+constexpr double chunk_bytes = 3 << 20;
 constexpr double chunk_seconds = 0.25;
 constexpr double max_growth = 8;
 

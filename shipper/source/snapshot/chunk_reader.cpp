@@ -12,7 +12,7 @@ namespace {
 
 using Outcome = Chunk::Outcome;
 
-// The pipeline aims at a third of this, so only rows that grow suddenly reach it.
+// The pipeline aims at a quarter of this, so only rows that grow suddenly reach it.
 constexpr size_t max_chunk_bytes = size_t{12} << 20U;
 constexpr size_t copy_header_bytes = 15;
 
@@ -169,7 +169,8 @@ bool ChunkReader::fill(CopiedChunk& chunk, size_t rows) {
       reader.bytes(reader.number<uint32_t>());
     }
     const bool is_trailer = reader.rest() == "\xff\xff";
-    if (chunk.size() == 0) chunk.reserve(std::min(message->size() * rows, max_chunk_bytes / 2));
+    if (chunk.size() == 0)
+      chunk.reserve(std::min(rows, max_chunk_bytes / 2 / message->size()), message->size());
     if (!is_trailer) chunk.add(query_, reader.rest());
   }
   return true;

@@ -15,7 +15,11 @@ void parse_copy_row(std::string_view row, std::vector<Value>& fields);
 // A row is parsed when it is asked for, so a chunk takes little more memory than its bytes.
 class CopiedChunk final : public Chunk {
  public:
-  void reserve(size_t data_bytes) { data_.reserve(data_bytes); }
+  // Growing would hold the old and the new memory at once, and leave holes that stay resident.
+  void reserve(size_t rows, size_t first_row_bytes) {
+    spans_.reserve(rows);
+    data_.reserve(rows * (first_row_bytes + first_row_bytes / 8));
+  }
   // One row as COPY sent it, without the header that precedes the first.
   void add(const std::shared_ptr<const CopyQuery>& query, std::string_view row);
   // Moves the last row to `next`, or drops it.
