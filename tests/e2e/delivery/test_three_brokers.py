@@ -92,6 +92,8 @@ def test_a_topic_that_cannot_be_written_holds_the_slot_although_another_can(stre
     kafka.create_topic(lonely, config={"min.insync.replicas": "3"})
     stream.start_script(f"return {{ [topic] = -1, ['{lonely}'] = 0 }}")
     stream.ship(stream.insert(30))
+    # This awaits the commit's marker. Left unwritten, it would block every later transaction.
+    assert len(read_topic(kafka, lonely)) == 30
     broker = kafka.brokers[0]
     broker.stop()
 
