@@ -90,6 +90,9 @@ if(BUILD_TESTING)
   target_compile_options(pgsluice_unit_tests PRIVATE $<$<CONFIG:RelWithDebInfo>:-O1>)
   target_link_libraries(pgsluice_unit_tests PRIVATE shipper)
 
+  add_executable(bare_producer tests/bench/bare_producer.cpp)
+  target_link_libraries(bare_producer PRIVATE shipper)
+
   # `make fuzz` builds these with clang. This only tells the linter how to read them.
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cpp)
   add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})

@@ -40,7 +40,7 @@ PGXS_ARGS = -s -f $(CURDIR)/pg_plugin/Makefile PG_CONFIG=$(PG_CONFIG_PATH) WERRO
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all shipper plugin install stage demo test test-unit test-regress test-e2e bench \
+.PHONY: all shipper plugin install stage demo test test-unit test-regress test-e2e bare-producer bench \
 	lint lint-format lint-python lint-shell lint-plugin lint-shipper format \
 	venv kafka-jars debezium-jars promtool clean help
 
@@ -73,10 +73,14 @@ test-unit:
 	$(COMPILE) --target pgsluice_unit_tests
 	$(BUILD)/shipper/pgsluice_unit_tests
 
-test-e2e: promtool venv kafka-jars debezium-jars shipper stage
+test-e2e: promtool venv kafka-jars debezium-jars shipper bare-producer stage
 	$(PYTHON) -m pytest -m 'not slow' --numprocesses=$(TEST_JOBS) --dist=loadfile $(PYTEST_ARGS)
 
-bench: packages-peers venv kafka-jars debezium-jars shipper stage ## compare with Debezium; see BENCH_ARGS=--help
+bare-producer:
+	$(CONFIGURE) -DBUILD_TESTING=ON
+	$(COMPILE) --target bare_producer
+
+bench: packages-peers venv kafka-jars debezium-jars shipper bare-producer stage ## compare with Debezium; see BENCH_ARGS=--help
 	@$(PYTHON) -u -m bench $(BENCH_ARGS)
 
 lint: packages-lint lint-format lint-python lint-shell lint-plugin lint-shipper ## check style and warnings

@@ -26,6 +26,7 @@ _numbers = itertools.count(1)
 class Arena(Servers):
     def __init__(self, sandbox: Sandbox, shipper_settings: Settings) -> None:
         super().__init__(sandbox)
+        self.directory = sandbox.directory
         self.shipper_settings = shipper_settings
 
     @contextmanager

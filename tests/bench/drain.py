@@ -8,9 +8,11 @@ import time
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from bench.arena import QUIET_S, Backlog, Lane
 from bench.audit import audit
+from bench.ceilings import save_sample
 from bench.contestants import Contestant, Goal
 from bench.usage import CpuMeter, peak_memory_mb
 from rig.process import Process
@@ -43,7 +45,13 @@ class _Sample:
     observer_cpu_s: float
 
 
-def drain(backlog: Backlog, contestant: Contestant, goal: Goal = "throughput") -> Drain:
+def drain(
+    backlog: Backlog,
+    contestant: Contestant,
+    goal: Goal = "throughput",
+    sample_file: Path | None = None,
+) -> Drain:
+    """Saves some of the records in `sample_file`."""
     rows = backlog.workload.records
     kafka = backlog.arena.kafka
     copies = goal == "snapshot"
@@ -56,6 +64,8 @@ def drain(backlog: Backlog, contestant: Contestant, goal: Goal = "throughput") -
         peak_mb = peak_memory_mb(process.pid)
         process.stop()
         offsets = audit(lane, "r" if copies else "c")
+        if sample_file:
+            save_sample(lane, sample_file)
         kafka.delete_topic(lane.topic)
 
     # Transaction markers take offsets too, so only now is it known how many rows a sample saw.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from bench import report
 from bench.arena import Arena, Backlog
+from bench.ceilings import Ceiling, producer_ceiling, server_ceiling
 from bench.contestants import CONTESTANTS, MODES
 from bench.drain import Drain, drain
 from bench.latency import measure_latency
@@ -13,9 +14,11 @@ from bench.live import measure_cost, measure_endurance
 from bench.report import NO_READER, Figures
 from bench.shapes import many_partitions, many_tables
 from bench.starts import measure_recovery, measure_start
-from bench.walsender import NOTHING, OUTPUTS, decode, is_installed
+from bench.walsender import OUTPUTS, decode, is_installed
 from bench.workloads import NARROW, ORDERS
 
+_SERVER = "the server alone"
+_PRODUCER = "a bare producer"
 _WARM_UP_ROUNDS = 4
 _COST_S = 10
 _ENDURANCE_S = 30 * 60
@@ -47,12 +50,22 @@ class Parts:
 
     def drain(self, backlog: Backlog) -> None:
         workload = backlog.workload
-        results = self._in_turns(self.contestants, lambda name: drain(backlog, CONTESTANTS[name]))
-        self.drains[workload.name] = results
-        print(report.drain_table(f"Draining `{workload.name}`", workload.records, results))
-        [alone] = self._in_turns(["the server"], lambda _: decode(backlog, NOTHING)).values()
-        ceiling = 1e6 / alone.cpu_us_per_row
-        print(f"With every row filtered out, the server passes {ceiling:,.0f} per second of CPU.")
+        sample = self.arena.directory / "sample"
+
+        def measure(name: str) -> Drain | Ceiling:
+            if name == _SERVER:
+                return server_ceiling(backlog)
+            if name == _PRODUCER:
+                return producer_ceiling(backlog, sample)
+            return drain(backlog, CONTESTANTS[name], sample_file=sample if name in MODES else None)
+
+        names = [*self.contestants, _SERVER, *([_PRODUCER] if self._modes else [])]
+        results = self._in_turns(names, measure).items()
+        drains = {name: each for name, each in results if isinstance(each, Drain)}
+        ceilings = {name: each for name, each in results if isinstance(each, Ceiling)}
+        self.drains[workload.name] = drains
+        print(report.drain_table(f"Draining `{workload.name}`", workload.records, drains))
+        print(report.ceiling_table(ceilings, {name: drains[name] for name in self._modes}))
 
     def pgoutput(self, backlog: Backlog) -> None:
         results = self._in_turns(
@@ -114,9 +127,7 @@ class Parts:
 
     def endurance(self) -> None:
         seconds = max(round(_ENDURANCE_S * self.scale), 1)
-        results = {
-            name: measure_endurance(self.arena, MODES[name], seconds) for name in self._modes
-        }
+        results = measure_endurance(self.arena, {n: MODES[n] for n in self._modes}, seconds)
         print(report.endurance_table(seconds, results))
 
     @property

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path
 
+from bench.ceilings import Ceiling
 from bench.contestants import BASELINE, RIVALS
 from bench.drain import Drain
 from bench.latency import TRANSACTIONS_PER_S, Latency
@@ -13,7 +14,7 @@ from bench.live import CLIENTS, ENDURANCE_TRANSACTIONS_PER_S, Cost, Endurance
 from bench.starts import Recovery, Start
 from bench.walsender import BASELINE_OUTPUT, Decoding
 
-type Figures = Drain | Decoding | Latency | Start | Recovery | Cost
+type Figures = Drain | Ceiling | Decoding | Latency | Start | Recovery | Cost
 
 NO_READER = "no reader"
 
@@ -57,6 +58,21 @@ def drain_table(task: str, rows: int, results: Mapping[str, Drain]) -> str:
                 f"{result.observer_load:.1%}",
             ]
             for name, result in results.items()
+        ),
+    )
+
+
+def ceiling_table(ceilings: Mapping[str, Ceiling], drains: Mapping[str, Drain]) -> str:
+    return _table(
+        "The ceilings, and the share of each that was reached",
+        ["", "rows/s", *drains],
+        (
+            [
+                name,
+                f"{ceiling.rows_per_s:,.0f}",
+                *(f"{each.rows_per_s / ceiling.rows_per_s:.0%}" for each in drains.values()),
+            ]
+            for name, ceiling in ceilings.items()
         ),
     )
 

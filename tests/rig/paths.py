@@ -8,6 +8,7 @@ BUILD = CHECKOUT / os.environ.get("BUILD", "build")
 PG_CONFIG = os.environ.get("PG_CONFIG", "pg_config")
 
 SHIPPER = BUILD / "shipper" / "pgsluice"
+BARE_PRODUCER = BUILD / "shipper" / "bare_producer"
 STAGED_EXTENSION = BUILD / "stage"
 KAFKA_JARS = CHECKOUT / "build" / "jars" / "kafka"
 DEBEZIUM_JARS = CHECKOUT / "build" / "jars" / "debezium"

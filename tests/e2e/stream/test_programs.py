@@ -43,7 +43,8 @@ def test_benchmark_measures_each_contestant(run_module):
     output = run_module("bench", "--scale=0.2", "--workloads=orders")
 
     for contestant in ("debezium", "redis", "transactions"):
-        assert output.count(f"| {contestant} ") == 4
+        assert output.count(f"\n| {contestant} ") == 4
     for task in ("Draining `orders`,", "Draining `orders` from pgoutput", "Copying `orders`"):
         assert task in output
-    assert "| pgsluice, batch protocol " in output
+    for row in ("pgsluice, batch protocol", "the server alone", "a bare producer"):
+        assert f"| {row} " in output
