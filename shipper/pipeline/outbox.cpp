@@ -43,7 +43,7 @@ void Outbox::make_room(size_t records, size_t bytes) {
     return;
   collect(0ms);
   // Held records stay, since fuller batches are the way to catch up.
-  while (!fits()) wait_once(Held::may_stay);
+  while (!fits()) collect(next_wait());
 }
 
 void Outbox::send(Topic& topic, const Record& record) {
@@ -86,15 +86,17 @@ void Outbox::open_gate(const Ledger::Line& line) {
   }
 }
 
-void Outbox::collect(Milliseconds wait) {
-  collect(wait, wait > 0ms ? Held::must_leave : Held::may_stay);
+void Outbox::flush(Milliseconds wait) {
+  FailureFlag failure(sink_failed_);
+  sink_.hurry();
+  failure.succeed();
+  collect(wait);
 }
 
-void Outbox::collect(Milliseconds wait, Held held) {
+void Outbox::collect(Milliseconds wait) {
   ledger_.seal(reached_);
   if (!ledger_.empty()) {
     FailureFlag failure(sink_failed_);
-    if (held == Held::must_leave) sink_.hurry();
     for (const Receipt& receipt : sink_.collect(wait)) {
       const Ledger::Line line = ledger_.settle(receipt);
       if (gates_awaiting_ > 0) open_gate(line);
@@ -120,21 +122,21 @@ void Outbox::report_stall() {
                (now - moved_at_) / 1s, sink_.trouble());
 }
 
-void Outbox::wait_once(Held held) {
+Milliseconds Outbox::next_wait() {
   while_waiting_();
-  collect(stalled() ? 50ms : 1ms, held);
+  return stalled() ? 50ms : 1ms;
 }
 
 void Outbox::drain() {
   collect(0ms);
-  while (!ledger_.empty()) wait_once(Held::must_leave);
+  while (!ledger_.empty()) flush(next_wait());
 }
 
 bool Outbox::drain_within(Milliseconds limit) {
   if (sink_failed_) return false;
   const Instant deadline = clock_.now() + limit;
   collect(0ms);
-  while (!ledger_.empty() && clock_.now() < deadline) collect(10ms);
+  while (!ledger_.empty() && clock_.now() < deadline) flush(10ms);
   return ledger_.empty();
 }
 

@@ -29,6 +29,8 @@ class Outbox {
 
   // These are called between changes, never between the records of one.
   void collect(Milliseconds wait);
+  // The same, but first the records leave that the sink holds to fill its batches.
+  void flush(Milliseconds wait);
   void drain();
   // False if there was no time to finish, or if the sink has failed.
   bool drain_within(Milliseconds limit);
@@ -60,13 +62,9 @@ class Outbox {
     std::vector<HeldRecord> held;
   };
 
-  // The records that the sink holds to fill its batches.
-  enum class Held : uint8_t { may_stay, must_leave };
-
-  void collect(Milliseconds wait, Held held);
   Gate& gate_of(const Topic& topic, int32_t partition);
   void open_gate(const Ledger::Line& line);
-  void wait_once(Held held);
+  Milliseconds next_wait();
   void report_stall();
 
   Sink& sink_;

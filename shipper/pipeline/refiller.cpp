@@ -66,7 +66,7 @@ void Refiller::read_from(const Change& first) {
     refills_ = tables_.refill(group_);
     group_.erase(std::find_if_not(group_.begin() + 1, group_.end(), seen), group_.end());
     if (seen(&first)) break;
-    session_.outbox.collect(pause);
+    session_.outbox.flush(pause);
     session_.source->check();
     session_.environment.clock.sleep(pause);
   }

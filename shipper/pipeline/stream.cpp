@@ -73,7 +73,7 @@ void Stream::step() {
     if (copying) return;
     // With nothing more to come, a fuller batch is not worth waiting for.
     const bool awaiting = !outbox.ledger().empty() && !outbox.stalled();
-    if (awaiting && caught_up_ && !outbox.has_uncommitted()) return outbox.collect(1ms);
+    if (awaiting && caught_up_ && !outbox.has_uncommitted()) return outbox.flush(1ms);
     batch = session_.source->read(std::min(
         checkpointer_.patience(), awaiting || (copier_ && copier_->is_copying()) ? 5ms : 100ms));
     if (batch == nullptr) return;

@@ -56,7 +56,8 @@ class Sink {
   // Held records leave now.
   virtual void hurry() = 0;
   // The receipts that have come. With a wait, it returns when all records that have left have
-  // receipts, or the time is up. The span lasts until the next call.
+  // receipts, or the time is up; if none has left, the held ones do. The span lasts until the next
+  // call.
   virtual std::span<const Receipt> collect(Milliseconds wait) = 0;
   virtual void commit() = 0;
   // Why receipts may be late, if known.

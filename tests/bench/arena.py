@@ -29,6 +29,11 @@ class Arena(Servers):
         self.directory = sandbox.directory
         self.shipper_settings = shipper_settings
 
+    def create_topic(self, name: str, partitions: int) -> None:
+        # With indexes of the usual size, the broker's kernel would spend seconds zeroing them.
+        settings = {"file.delete.delay.ms": "0", "segment.index.bytes": str(512 << 10)}
+        self.kafka.create_topic(name, partitions, settings)
+
     @contextmanager
     def backlog(self, workload: Workload) -> Iterator[Backlog]:
         """A database whose table was filled after its slot was made."""
@@ -92,9 +97,7 @@ class Lane:
         return f"{self.name}.public.t"
 
     def create_topic(self) -> None:
-        # With indexes of the usual size, the broker's kernel would spend seconds zeroing them.
-        settings = {"file.delete.delay.ms": "0", "segment.index.bytes": str(512 << 10)}
-        self.arena.kafka.create_topic(self.topic, self.workload.topic_partitions, settings)
+        self.arena.create_topic(self.topic, self.workload.topic_partitions)
 
     def length(self) -> int:
         """How far a read_committed consumer could read, in offsets."""

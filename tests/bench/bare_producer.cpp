@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 #include <librdkafka/rdkafka.h>
 
-#include <array>
 #include <fstream>
 #include <span>
 #include <sstream>
@@ -15,8 +14,8 @@
 #include "base/byte_reader.h"
 #include "base/bytes.h"
 #include "base/clock.h"
-#include "base/handle.h"
 #include "model/identity.h"
+#include "sink/kafka_client.h"
 
 namespace pgsluice {
 namespace {
@@ -39,26 +38,10 @@ std::vector<Sample> parse_samples(std::string_view bytes) {
   return samples;
 }
 
-using Producer = Handle<rd_kafka_t, rd_kafka_destroy>;
-
-Producer make_producer(std::span<char*> properties, size_t& delivered) {
-  std::array<char, 512> reason{};
-  rd_kafka_conf_t* conf = rd_kafka_conf_new();
-  for (size_t i = 0; i + 1 < properties.size(); i += 2) {
-    if (rd_kafka_conf_set(conf, properties[i], properties[i + 1], reason.data(), reason.size()) !=
-        RD_KAFKA_CONF_OK) {
-      throw std::runtime_error(reason.data());
-    }
-  }
-  rd_kafka_conf_set_opaque(conf, &delivered);
-  rd_kafka_conf_set_dr_msg_cb(conf,
-                              [](rd_kafka_t*, const rd_kafka_message_t* message, void* count) {
-                                if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR)
-                                  ++*static_cast<size_t*>(count);
-                              });
-  Producer producer(rd_kafka_new(RD_KAFKA_PRODUCER, conf, reason.data(), reason.size()));
-  if (!producer) throw std::runtime_error(reason.data());
-  return producer;
+KafkaClient::Properties properties_of(std::span<char*> words) {
+  KafkaClient::Properties properties;
+  for (size_t i = 0; i + 1 < words.size(); i += 2) properties.fixed[words[i]] = words[i + 1];
+  return properties;
 }
 
 void produce(rd_kafka_t* producer, rd_kafka_topic_t* topic, int32_t partition,
@@ -82,9 +65,11 @@ double records_per_second(std::span<char*> arguments) {
   const size_t partitions = std::stoul(arguments[2]);
   const size_t records = std::stoul(arguments[3]);
   size_t delivered = 0;
-  const Producer producer = make_producer(arguments.subspan(4), delivered);
-  const Handle<rd_kafka_topic_t, rd_kafka_topic_destroy> topic(
-      rd_kafka_topic_new(producer.get(), arguments[1], nullptr));
+  const KafkaClient producer(RD_KAFKA_PRODUCER, {}, properties_of(arguments.subspan(4)),
+                             [&](const rd_kafka_message_t& message) {
+                               if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) ++delivered;
+                             });
+  const TopicHandle topic = producer.topic(arguments[1]);
   const auto send = [&](size_t count) {
     delivered = 0;
     for (size_t i = 0; i < count; ++i) {

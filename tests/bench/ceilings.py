@@ -21,6 +21,8 @@ _PROPERTIES = {
     "queue.buffering.max.kbytes": "65536",
 }
 
+_numbers = itertools.count(1)
+
 
 @dataclass(frozen=True)
 class Ceiling:
@@ -45,24 +47,18 @@ def save_sample(lane: Lane, file: Path) -> None:
 
 def producer_ceiling(backlog: Backlog, sample: Path) -> Ceiling:
     """With the records that the shipper made, and by the same way to the broker."""
-    with backlog.lane("pgoutput") as lane:
-        return _produce(lane, sample)
-
-
-def _produce(lane: Lane, sample: Path) -> Ceiling:
-    access, workload = lane.access.shipper, lane.workload
-    properties = _PROPERTIES | {
-        "bootstrap.servers": access.get("kafka.brokers", lane.arena.kafka.bootstrap)
-    }
+    access, workload, kafka = backlog.access.shipper, backlog.workload, backlog.arena.kafka
+    topic = f"bare{next(_numbers)}"
+    properties = _PROPERTIES | {"bootstrap.servers": access.get("kafka.brokers", kafka.bootstrap)}
     if authority := access.get("kafka.tls_ca_file"):
         properties |= {"security.protocol": "ssl", "ssl.ca.location": authority}
-    lane.create_topic()
+    backlog.arena.create_topic(topic, workload.topic_partitions)
     rate = run_tool(
         [
             paths.built(paths.BARE_PRODUCER, "bare-producer"),
-            *(sample, lane.topic, str(workload.topic_partitions), str(workload.records)),
+            *(sample, topic, str(workload.topic_partitions), str(workload.records)),
             *itertools.chain.from_iterable(properties.items()),
         ]
     )
-    lane.arena.kafka.delete_topic(lane.topic)
+    kafka.delete_topic(topic)
     return Ceiling(float(rate.splitlines()[-1]))

@@ -50,14 +50,15 @@ class Parts:
 
     def drain(self, backlog: Backlog) -> None:
         workload = backlog.workload
-        sample = self.arena.directory / "sample"
+        sample = self.arena.directory / f"{backlog.db.name}.sample"
 
         def measure(name: str) -> Drain | Ceiling:
             if name == _SERVER:
                 return server_ceiling(backlog)
             if name == _PRODUCER:
                 return producer_ceiling(backlog, sample)
-            return drain(backlog, CONTESTANTS[name], sample_file=sample if name in MODES else None)
+            saves = name in MODES and not sample.exists()
+            return drain(backlog, CONTESTANTS[name], sample_file=sample if saves else None)
 
         names = [*self.contestants, _SERVER, *([_PRODUCER] if self._modes else [])]
         results = self._in_turns(names, measure).items()

@@ -12,8 +12,6 @@ namespace {
 
 using Outcome = Chunk::Outcome;
 
-// The pipeline aims at a quarter of this, so only rows that grow suddenly reach it.
-constexpr size_t max_chunk_bytes = size_t{12} << 20U;
 constexpr size_t copy_header_bytes = 15;
 
 }  // namespace
@@ -160,7 +158,7 @@ void ChunkReader::start_copy(const std::string& select) {
 
 bool ChunkReader::fill(CopiedChunk& chunk, size_t rows) {
   // It takes two rows to hold one back.
-  while (chunk.size() < rows && (chunk.bytes < max_chunk_bytes || chunk.size() < 2)) {
+  while (chunk.size() < rows && (chunk.bytes < CopiedChunk::max_bytes || chunk.size() < 2)) {
     const auto message = connection_.next_copy_data();
     if (!message) return in_copy_ = false;
     ByteReader reader(*message);
@@ -169,8 +167,6 @@ bool ChunkReader::fill(CopiedChunk& chunk, size_t rows) {
       reader.bytes(reader.number<uint32_t>());
     }
     const bool is_trailer = reader.rest() == "\xff\xff";
-    if (chunk.size() == 0)
-      chunk.reserve(std::min(rows, max_chunk_bytes / 2 / message->size()), message->size());
     if (!is_trailer) chunk.add(query_, reader.rest());
   }
   return true;

@@ -1,6 +1,7 @@
 // A chunk that holds rows of binary COPY.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -15,11 +16,13 @@ void parse_copy_row(std::string_view row, std::vector<Value>& fields);
 // A row is parsed when it is asked for, so a chunk takes little more memory than its bytes.
 class CopiedChunk final : public Chunk {
  public:
-  // Growing would hold the old and the new memory at once, and leave holes that stay resident.
-  void reserve(size_t rows, size_t first_row_bytes) {
-    spans_.reserve(rows);
-    data_.reserve(rows * (first_row_bytes + first_row_bytes / 8));
-  }
+  // The pipeline aims at a quarter of this, so only rows that grow suddenly reach it.
+  static constexpr size_t max_bytes = size_t{12} << 20U;
+
+  // Only the part that is written becomes resident, and a block this large goes back to the kernel
+  // when it is freed. Blocks of just the right size would leave holes that stay resident.
+  CopiedChunk() { data_.reserve(max_bytes); }
+
   // One row as COPY sent it, without the header that precedes the first.
   void add(const std::shared_ptr<const CopyQuery>& query, std::string_view row);
   // Moves the last row to `next`, or drops it.
@@ -40,7 +43,7 @@ class CopiedChunk final : public Chunk {
 
   Buffer data_;
   std::vector<std::shared_ptr<const CopyQuery>> queries_;
-  std::vector<Span> spans_;
+  std::deque<Span> spans_;
   mutable std::vector<Value> fields_;
   mutable Buffer scratch_;
 };
