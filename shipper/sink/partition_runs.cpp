@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/prefetch.h"
+
 namespace pgsluice {
 namespace {
 
@@ -51,6 +53,8 @@ PartitionRuns::Run& PartitionRuns::add(TopicId topic, const Record& record, Tick
   entry.bytes_ = run.room_.data();
   entry.sizes_ = {run.keep(record.key), run.keep(record.value), run.keep(record.identity),
                   run.keep(record.headers)};
+  // The next record will be much like this one, and other partitions' come first.
+  prefetch(run.room_.first(std::min(run.room_.size(), record.size())));
   run.footprint += record.footprint();
   open_footprint_ += record.footprint();
   ++unsettled_records_;

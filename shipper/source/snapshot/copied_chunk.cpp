@@ -1,6 +1,7 @@
 #include "source/snapshot/copied_chunk.h"
 
 #include "base/byte_reader.h"
+#include "base/prefetch.h"
 
 namespace pgsluice {
 
@@ -32,6 +33,7 @@ std::span<Value> CopiedChunk::fields_of(const Span& span) const {
 
 Chunk::CopiedRow CopiedChunk::row(size_t row) const {
   const Span& span = spans_.at(row);
+  if (row + 2 < spans_.size()) prefetch(data_.view(spans_[row + 2].bytes));
   const std::span<Value> fields = fields_of(span);
   const Table& table = span.query->table();
   const CopiedRow copied{&table, span.query->row_of(fields, scratch_)};
