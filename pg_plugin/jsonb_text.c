@@ -1,7 +1,7 @@
 /*
  * jsonb_text.c
  *	  The same text as jsonb_out, which copies each string twice and appends it byte by byte.
- *	  For rows with one small document, this saves the walsender about a tenth of its time.
+ *	  For rows with one small document, this saves up to a tenth of the decoding time.
  */
 #include "postgres.h"
 

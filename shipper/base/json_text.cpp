@@ -10,14 +10,12 @@ namespace {
 
 bool needs_escape(char c) { return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\'; }
 
-// Tests eight bytes at once: subtracting n sets the top bit of a byte that was below n.
+// Having no branch, this is compiled to a few vector instructions.
+template <size_t Size>
 bool any_needs_escape(const char* bytes) {
-  constexpr uint64_t each = 0x0101010101010101;
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  const uint64_t below =
-      (word - each * ' ') | ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
-  return (below & ~word & each * 0x80) != 0;
+  uint8_t found = 0;
+  for (size_t i = 0; i < Size; ++i) found |= needs_escape(bytes[i]) ? uint8_t{0xFF} : uint8_t{0};
+  return found != 0;
 }
 
 constexpr size_t longest_escape = sizeof "\\u001F" - 1;
@@ -37,18 +35,23 @@ char* write_escaped(char* out, char c) {
   return out + 1;
 }
 
-char* write_escaped(char* out, std::string_view text) {
-  constexpr size_t word = sizeof(uint64_t);
-  for (; text.size() >= word; text.remove_prefix(word)) {
-    if (!any_needs_escape(text.data())) [[likely]] {
-      std::memcpy(out, text.data(), word);
-      out += word;
-    } else {
-      for (size_t i = 0; i < word; ++i) out = write_escaped(out, text[i]);
+// Copies clean blocks of `Size` bytes whole, and takes the others in eighths.
+template <size_t Size>
+char* write_in_blocks(char* out, std::string_view text) {
+  if constexpr (Size == 1) {
+    for (const char c : text) out = write_escaped(out, c);
+    return out;
+  } else {
+    for (; text.size() >= Size; text.remove_prefix(Size)) {
+      if (any_needs_escape<Size>(text.data())) [[unlikely]] {
+        out = write_in_blocks<Size / 8>(out, {text.data(), Size});
+      } else {
+        std::memcpy(out, text.data(), Size);
+        out += Size;
+      }
     }
+    return write_in_blocks<Size / 8>(out, text);
   }
-  for (const char c : text) out = write_escaped(out, c);
-  return out;
 }
 
 // In pieces, so that the room for the worst case stays small.
@@ -56,7 +59,7 @@ char* write_escaped(char* out, std::string_view text) {
   constexpr size_t piece_bytes = 4096;
   while (!text.empty()) {
     const std::string_view piece = text.substr(0, piece_bytes);
-    out.commit(write_escaped(out.reserve(piece.size() * longest_escape), piece));
+    out.commit(write_in_blocks<64>(out.reserve(piece.size() * longest_escape), piece));
     text.remove_prefix(piece.size());
   }
 }

@@ -58,7 +58,7 @@ std::optional<CopyProgress> Copier::progress() const {
 }
 
 bool Copier::begin_job() {
-  const std::optional<TableName> name = plan_.next();
+  const std::optional<TableName> name = session_.journal.next_copy();
   if (!name) return false;
   const TableMemory& memory = session_.journal.memory_of(*name);
   const Copy copy = memory.copy.value_or(Copy());
@@ -201,7 +201,7 @@ void Copier::send(const Chunk& chunk) {
   checkpointer_.catch_up();
   log::info("copied {}: {} row(s)", job.name.qualified(), next.rows);
   job_.reset();
-  if (!plan_.next()) log::info("all copies are done");
+  if (!session_.journal.next_copy()) log::info("all copies are done");
 }
 
 void Copier::send_rows(const Chunk& chunk, Copy& copy) {
@@ -256,7 +256,7 @@ void Copier::end_job() {
   tables_.abandon();
   const bool gone = !job_->memory.copy;
   job_.reset();
-  if (gone && !plan_.next()) log::info("all copies are done");
+  if (gone && !session_.journal.next_copy()) log::info("all copies are done");
 }
 
 bool Copier::covers(const Change& change) {

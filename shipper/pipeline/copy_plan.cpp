@@ -125,7 +125,6 @@ void CopyPlan::plan(const IncludedTable& table, Copy copy) {
   copy.keyed = table.keyed;
   copy.attached = table.attached;
   session_.journal.set_copy(table.name, std::move(copy));
-  may_have_work_ = true;
 }
 
 std::string CopyPlan::accept(const CopyRequest& request) {
@@ -148,18 +147,6 @@ std::string CopyPlan::accept(const CopyRequest& request) {
   copy.covers = last ? last->covers : std::nullopt;
   plan(table, std::move(copy));
   return {};
-}
-
-std::optional<TableName> CopyPlan::next() {
-  if (!may_have_work_) return std::nullopt;
-  std::optional<TableName> pending;
-  for (const auto& [name, memory] : session_.journal.checkpoint().tables) {
-    if (!is_unfinished(memory.copy)) continue;
-    if (memory.copy->state == Copy::State::running) return name;
-    if (!pending) pending = name;
-  }
-  may_have_work_ = pending.has_value();
-  return pending;
 }
 
 uint64_t CopyPlan::estimated_rows(const TableName& table) const {

@@ -16,8 +16,6 @@ class CopyPlan {
 
   // Looks for new tables and for requests, when each is due.
   void tend();
-  // The copy that was under way, or else a pending one.
-  std::optional<TableName> next();
   uint64_t estimated_rows(const TableName& table) const;
 
  private:
@@ -33,7 +31,6 @@ class CopyPlan {
   Tables& tables_;
   bool copies_all_;
   std::map<TableName, IncludedTable> included_;
-  bool may_have_work_ = true;
   Instant survey_at_;
   Instant requests_at_;
 };

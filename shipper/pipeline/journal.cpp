@@ -131,9 +131,16 @@ void Journal::remember(const TableName& table, const TableMemory& memory) {
 
 void Journal::index_copy(const TableName& table, const std::optional<Copy>& copy) {
   open_chunks_.erase(table);
-  unfinished_copies_.erase(table);
+  running_copies_.erase(table);
+  pending_copies_.erase(table);
   if (copy && copy->through) open_chunks_.insert(table);
-  if (copy && copy->state != Copy::State::done) unfinished_copies_.insert(table);
+  if (copy && copy->state == Copy::State::running) running_copies_.insert(table);
+  if (copy && copy->state == Copy::State::pending) pending_copies_.insert(table);
+}
+
+std::optional<TableName> Journal::next_copy() const {
+  const std::set<TableName>& copies = running_copies_.empty() ? pending_copies_ : running_copies_;
+  return copies.empty() ? std::nullopt : std::optional(*copies.begin());
 }
 
 void Journal::set_copy(const TableName& table, std::optional<Copy> copy) {

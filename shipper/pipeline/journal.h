@@ -36,7 +36,9 @@ class Journal {
   void set_copy(const TableName& table, std::optional<Copy> copy);
   // Kafka may hold rows that lie past a copy's cursor.
   bool has_open_chunk() const { return !open_chunks_.empty(); }
-  size_t unfinished_copies() const { return unfinished_copies_.size(); }
+  size_t unfinished_copies() const { return running_copies_.size() + pending_copies_.size(); }
+  // A copy that has begun goes before those that wait.
+  std::optional<TableName> next_copy() const;
   // A table's rows have gone to a topic that is new for it since the last write().
   bool has_unwritten_topics() const { return has_unwritten_topics_; }
 
@@ -63,7 +65,8 @@ class Journal {
   Clock& clock_;
   Checkpoint checkpoint_;
   std::set<TableName> open_chunks_;
-  std::set<TableName> unfinished_copies_;
+  std::set<TableName> running_copies_;
+  std::set<TableName> pending_copies_;
   bool has_unwritten_topics_ = false;
   Entries unwritten_to_store_;
   Entries unwritten_to_topic_;

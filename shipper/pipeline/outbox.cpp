@@ -43,7 +43,10 @@ void Outbox::make_room(size_t records, size_t bytes) {
     return;
   collect(0ms);
   // Held records stay, since fuller batches are the way to catch up.
-  while (!fits()) collect(next_wait());
+  while (!fits()) {
+    while_waiting_();
+    collect(wait_step());
+  }
 }
 
 void Outbox::send(Topic& topic, const Record& record) {
@@ -122,14 +125,14 @@ void Outbox::report_stall() {
                (now - moved_at_) / 1s, sink_.trouble());
 }
 
-Milliseconds Outbox::next_wait() {
-  while_waiting_();
-  return stalled() ? 50ms : 1ms;
-}
+Milliseconds Outbox::wait_step() const { return stalled() ? 50ms : 1ms; }
 
 void Outbox::drain() {
   collect(0ms);
-  while (!ledger_.empty()) flush(next_wait());
+  while (!ledger_.empty()) {
+    while_waiting_();
+    flush(wait_step());
+  }
 }
 
 bool Outbox::drain_within(Milliseconds limit) {

@@ -64,7 +64,7 @@ class Outbox {
 
   Gate& gate_of(const Topic& topic, int32_t partition);
   void open_gate(const Ledger::Line& line);
-  Milliseconds next_wait();
+  Milliseconds wait_step() const;
   void report_stall();
 
   Sink& sink_;

@@ -23,7 +23,7 @@ KafkaClient::Properties producer_properties(const KafkaConfig& config, size_t ma
       {{"compression.codec", "lz4"},
        // Time enough to hand a whole run over. An idle pipeline flushes.
        {"linger.ms", "3"},
-       // Larger values are compressed where they lie, which saves memory at no cost in time.
+       // Larger values are compressed where they lie, which saves a copy of each batch.
        {"message.copy.max.bytes", "512"},
        // Each transaction's first request is refused until the last one's markers are written.
        {"retry.backoff.ms", transactional_id.empty() ? "20" : "2"},

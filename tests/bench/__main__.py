@@ -20,7 +20,7 @@ from rig.sandbox import Sandbox, run_program
 from rig.topics import parse_json
 
 DEFAULT_PARTS = ("drain", "pgoutput", "snapshot", "walsender", "latency")
-PARTS = (*DEFAULT_PARTS, "starts", "growth", "cost", "endurance")
+PARTS = (*DEFAULT_PARTS, "tables", "starts", "growth", "cost", "endurance")
 ALL_WORKLOADS = WORKLOADS | SHAPES
 
 

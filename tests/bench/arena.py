@@ -77,8 +77,8 @@ class Backlog:
         self.db.sql("SELECT pg_drop_replication_slot(%s)", name)
 
     def settle(self) -> None:
-        """Spares the table's first reader the work of setting its hint bits."""
-        self.db.sql("VACUUM ANALYZE t")
+        """Spares the tables' first reader the work of setting their hint bits."""
+        self.db.sql("VACUUM ANALYZE")
         _write_out(self.db)
 
 

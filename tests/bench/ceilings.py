@@ -17,7 +17,6 @@ _PROPERTIES = {
     "enable.idempotence": "true",
     "compression.codec": "lz4",
     "linger.ms": "25",
-    "socket.nagle.disable": "true",
     "queue.buffering.max.kbytes": "65536",
 }
 

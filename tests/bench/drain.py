@@ -34,6 +34,8 @@ class Drain:
     peak_mb: float
     # What the measuring itself took, as a share of one core.
     observer_load: float
+    # From the start of the process, so with all that it does before the clock starts.
+    total_s: float
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ def drain(
         process = contestant.prepare(lane, goal)
         # Debezium is not ready, in that it holds no slot, until its snapshot is over.
         process.spawn()
+        spawned_at = time.monotonic()
         samples = _watch(lane, process, rows)
         peak_mb = peak_memory_mb(process.pid)
         process.stop()
@@ -87,7 +90,8 @@ def drain(
         for before, after in zip(first.cpu_s, last.cpu_s, strict=True)
     )
     observer_load = (last.observer_cpu_s - first.observer_cpu_s) / elapsed_s
-    return Drain(timed_rows / elapsed_s, own, server, broker, peak_mb, observer_load)
+    total_s = last.time_s - spawned_at
+    return Drain(timed_rows / elapsed_s, own, server, broker, peak_mb, observer_load, total_s)
 
 
 def _watch(lane: Lane, process: Process, rows: int) -> list[_Sample]:

@@ -15,7 +15,7 @@ from bench.report import NO_READER, Figures
 from bench.shapes import many_partitions, many_tables
 from bench.starts import measure_recovery, measure_start
 from bench.walsender import OUTPUTS, decode, is_installed
-from bench.workloads import NARROW, ORDERS
+from bench.workloads import NARROW, ORDERS, Workload
 
 _SERVER = "the server alone"
 _PRODUCER = "a bare producer"
@@ -90,6 +90,13 @@ class Parts:
         task = f"Copying `{backlog.workload.name}`"
         print(report.drain_table(task, backlog.workload.rows, results))
 
+    def tables(self) -> None:
+        """What each table costs once: its description from the catalog, and its copy."""
+        workload = replace(many_tables(max(round(2000 * self.scale), 1)), rows=200_000)
+        with self.arena.backlog(workload.scaled(self.scale)) as backlog:
+            self.pgoutput(backlog)
+            self.snapshot(backlog)
+
     def latency(self) -> None:
         results = self._in_turns(
             self.contestants,
@@ -110,12 +117,9 @@ class Parts:
         with self.arena.backlog(NARROW.scaled(self.scale)) as backlog:
             self.warm_up(backlog)
         results: dict[str, list[Drain]] = {}
-        for what, sizes in _GROWTH.items():
-            for workload in sizes:
-                with self.arena.backlog(workload.scaled(self.scale)) as backlog:
-                    drains = self._in_turns(self._modes, lambda n: drain(backlog, MODES[n]))
-                for mode, result in drains.items():
-                    results.setdefault(f"{what}; {mode}", []).append(result)
+        for what, (small, large) in _GROWTH.items():
+            for mode, drains in self._at_both_sizes(small, large).items():
+                results[f"{what}; {mode}"] = drains
         print(report.growth_table(results))
 
     def cost(self) -> None:
@@ -130,6 +134,20 @@ class Parts:
         seconds = max(round(_ENDURANCE_S * self.scale), 1)
         results = measure_endurance(self.arena, {n: MODES[n] for n in self._modes}, seconds)
         print(report.endurance_table(seconds, results))
+
+    def _at_both_sizes(self, small: Workload, large: Workload) -> dict[str, list[Drain]]:
+        """The sizes take turns too, so that the machine's drift is not taken for growth."""
+        with (
+            self.arena.backlog(small.scaled(self.scale)) as first,
+            self.arena.backlog(large.scaled(self.scale)) as second,
+        ):
+            runs = {
+                f"{mode}, {size}": (backlog, MODES[mode])
+                for mode in self._modes
+                for size, backlog in (("small", first), ("large", second))
+            }
+            drains = self._in_turns(list(runs), lambda name: drain(*runs[name]))
+        return {mode: [drains[f"{mode}, small"], drains[f"{mode}, large"]] for mode in self._modes}
 
     @property
     def _modes(self) -> list[str]:

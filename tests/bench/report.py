@@ -45,7 +45,7 @@ def drain_table(task: str, rows: int, results: Mapping[str, Drain]) -> str:
 
     return _table(
         f"{task}, {rows:,} rows; CPU in microseconds per row",
-        ["", "rows/s", "ratio", "own CPU", "server", "broker", "peak MB", "observer"],
+        ["", "rows/s", "ratio", "own CPU", "server", "broker", "peak MB", "observer", "in all, s"],
         (
             [
                 name,
@@ -56,6 +56,7 @@ def drain_table(task: str, rows: int, results: Mapping[str, Drain]) -> str:
                 f"{result.broker_us_per_row:.2f}",
                 f"{result.peak_mb:,.0f}",
                 f"{result.observer_load:.1%}",
+                f"{result.total_s:.1f}",
             ]
             for name, result in results.items()
         ),

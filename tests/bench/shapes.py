@@ -120,7 +120,7 @@ SHAPES = {
             name="100-kB",
             values="""g, 1, (SELECT string_agg(md5((g + n / 4)::text), '')
                              FROM generate_series(1, 3125) n)""",
-            rows=6000,
+            rows=15_000,
             rows_per_transaction=10,
         ),
         replace(

@@ -1,8 +1,7 @@
 // pgsluice run
 #include "pipeline/run.h"
 
-#include <malloc.h>
-
+#include "base/allocator.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/servers.h"
@@ -22,17 +21,6 @@ void log_totals(const Counters& counters) {
       totals += fmt::format(" {}={}", counter.name, count);
   }
   log::info("stopped:{}", totals);
-}
-
-// librdkafka makes four allocations for each record, and large ones for each request.
-void tune_allocator() {
-#ifdef __GLIBC__
-  // Without fast bins, freed records merge at once, and the next ones lie side by side in memory.
-  mallopt(M_MXFAST, 0);
-  // Requests' buffers would go back to the kernel, and be faulted in again.
-  mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
-#endif
 }
 
 void run_service(const Invocation& invocation) {

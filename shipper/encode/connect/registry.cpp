@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <httplib.h>
+#include <re2/re2.h>
 
 #include <nlohmann/json.hpp>
 
@@ -23,16 +24,16 @@ struct Address {
 
 // The URL is not quoted, since it may hold a password.
 Address address_of(std::string_view url) {
-  static const std::regex form(
+  static const RE2 form(
       R"((https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?)((?:/[\w.~:%-]+)*)/?)");
-  std::match_results<std::string_view::const_iterator> parts;
-  if (url.size() > 2000 || !std::regex_match(url.begin(), url.end(), parts, form)) {
+  Address address;
+  if (!RE2::FullMatch({url.data(), url.size()}, form, &address.origin, &address.path)) {
     throw Error(ErrorKind::configuration,
                 "registry.url is not of the form http[s]://host:port/path",
                 "Give a user and password as registry.user and registry.password, and put commas "
                 "between several URLs.");
   }
-  return {parts[1], parts[2]};
+  return address;
 }
 
 std::vector<Address> addresses_of(const RegistryConfig& config) {

@@ -14,9 +14,8 @@ namespace {
 // Whether a name is included, and whether every partition logs whole rows. pg_partition_tree would
 // wait for locks.
 constexpr std::string_view naming_query = R"(
-WITH RECURSIVE tree (oid) AS (SELECT $2::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
-SELECT {} AND NOT {}, ARRAY[$1::text], (SELECT bool_and(relreplident = 'f') FROM tree JOIN pg_class USING (oid)
-  WHERE relispartition AND relkind = 'r' AND oid <> $2::oid))";
+SELECT {} AND NOT {}, ARRAY[$1::text], (SELECT bool_and(relreplident = 'f') FROM pg_class
+  WHERE oid = ANY ({}) AND relispartition AND relkind = 'r' AND oid <> $2::oid))";
 
 bool is_plain_text(const Shape::Facts& column) {
   return column.base_type == "text" || column.base_type == "character varying" ||
@@ -84,9 +83,10 @@ Relation describe_relation(Connection& connection, const TableFilter& filter,
   // Filters go by the name that the table had then.
   const Connection::Row named =
       connection
-          .query(fmt::format(naming_query, sql_matches(connection, "$1", filter.include),
-                             sql_matches(connection, "$1", filter.exclude)),
-                 {message.name.qualified(), std::to_string(message.oid)})
+          .query_keeping_plan(
+              fmt::format(naming_query, sql_matches(connection, "$1", filter.include),
+                          sql_matches(connection, "$1", filter.exclude), sql_table_tree("$2")),
+              {message.name.qualified(), std::to_string(message.oid)})
           .at(0);
   CapturedTable captured = parts.empty() ? CapturedTable() : parts.front();
   if (captured.name != message.name) captured.lineage = named.at(1);

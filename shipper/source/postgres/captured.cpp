@@ -8,30 +8,34 @@ namespace {
 // Renaming or moving a table rewrites its row type, but not that type's dependency on it.
 // ATTACH PARTITION rewrites the catalog's row for each column, but not for a system column.
 // Unlogged and temporary tables never reach the stream, so they are not captured.
+// Each subquery is tied to its table by equality alone, so that the server can answer it for
+// thousands of tables with one scan. For one table, an OFFSET forbids that.
 constexpr std::string_view listing = R"(
 WITH lineage AS (
-  SELECT leaf.oid AS leaf, up.depth, c.oid, n.nspname, c.relname, n.nspname || '.' || c.relname AS name,
-    EXISTS (SELECT FROM pg_index i WHERE indrelid = c.oid AND indisvalid
-            AND (indisprimary OR indisreplident AND c.relreplident = 'i')) AS keyed,
+  SELECT leaf.oid AS leaf, up.depth, c.oid, n.nspname || '.' || c.relname AS name,
+    EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indisprimary)
+      OR c.relreplident = 'i' AND
+    EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indisreplident) AS keyed,
     c.relfilenode IN (0, c.oid) AND EXISTS (
       SELECT FROM pg_type t JOIN pg_depend d ON d.classid = 'pg_type'::regclass AND d.objid = t.oid
+      JOIN pg_namespace s ON s.oid = t.typnamespace
       WHERE t.oid = c.reltype AND d.deptype = 'i' AND t.xmin = d.xmin AND t.cmin = d.cmin
-        AND age(n.xmin) >= age(t.xmin)) AS untouched,
+        AND age(s.xmin) >= age(t.xmin) {no_scan}) AS untouched,
     c.relispartition AND NOT EXISTS (
       SELECT FROM pg_attribute a JOIN pg_attribute s USING (attrelid) WHERE attrelid = c.oid
-        AND a.attnum > 0 AND s.attnum = -1 AND a.xmin = s.xmin AND a.cmin = s.cmin) AS attached
+        AND a.attnum > 0 AND s.attnum = -1 AND a.xmin = s.xmin AND a.cmin = s.cmin {no_scan}) AS attached
   FROM pg_class leaf
-  CROSS JOIN LATERAL (SELECT leaf.oid AS relid, 1 AS depth UNION
+  CROSS JOIN LATERAL (SELECT leaf.oid AS relid, 1 AS depth UNION ALL
                       SELECT relid::oid, depth FROM pg_partition_ancestors(leaf.oid)
-                      WITH ORDINALITY AS a (relid, depth) WHERE leaf.relispartition) up
+                      WITH ORDINALITY AS a (relid, depth) WHERE leaf.relispartition AND depth > 1) up
   JOIN pg_class c ON c.oid = up.relid JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE leaf.relkind = 'r' AND leaf.relpersistence = 'p' AND leaf.oid >= 16384
     AND (n.nspname, c.relname) <> ('pgsluice', 'stored_options') AND {under}
 ), chosen AS (
-  SELECT leaf, array_agg(name ORDER BY depth) AS names, bool_or({excluded}) AS excluded,
+  SELECT leaf, array_agg(name) AS names, bool_or({excluded}) AS excluded,
     bool_and(untouched) AS untouched, bool_or(attached) AS attached,
     bool_or(keyed) FILTER (WHERE depth = 1) AS keyed,
-    (array_agg(oid ORDER BY depth DESC) FILTER (WHERE {included}))[1] AS topmost
+    (max(ARRAY[depth, oid::int8]) FILTER (WHERE {included}))[2]::oid AS topmost
   FROM lineage GROUP BY leaf
 )
 SELECT c.oid, n.nspname, c.relname, named.oid, named_n.nspname, named.relname, names, excluded,
@@ -45,19 +49,16 @@ WHERE topmost IS NOT NULL ORDER BY c.oid)";
 
 std::vector<CapturedTable> captured_tables(Connection& connection, const TableFilter& filter,
                                            uint32_t under_oid) {
-  const std::string under =
-      under_oid == 0
-          ? "true"
-          : fmt::format(
-                "leaf.oid IN (WITH RECURSIVE tree (oid) AS (SELECT {}::oid UNION SELECT inhrelid "
-                "FROM pg_inherits JOIN tree ON inhparent = tree.oid) TABLE tree)",
-                under_oid);
+  const bool all = under_oid == 0;
+  const std::string sql = fmt::format(
+      listing, fmt::arg("under", all ? "true" : "leaf.oid = ANY (" + sql_table_tree("$1") + ")"),
+      fmt::arg("no_scan", all ? "" : "OFFSET 0"), fmt::arg("has_identity", sql_has_identity),
+      fmt::arg("included", sql_matches(connection, "name", filter.include)),
+      fmt::arg("excluded", sql_matches(connection, "name", filter.exclude)),
+      fmt::arg("named", filter.root_names ? "topmost" : "leaf"));
   std::vector<CapturedTable> tables;
-  for (const Connection::Row& row : connection.query_keeping_plan(fmt::format(
-           listing, fmt::arg("under", under), fmt::arg("has_identity", sql_has_identity),
-           fmt::arg("included", sql_matches(connection, "name", filter.include)),
-           fmt::arg("excluded", sql_matches(connection, "name", filter.exclude)),
-           fmt::arg("named", filter.root_names ? "topmost" : "leaf")))) {
+  for (const Connection::Row& row : connection.query_keeping_plan(
+           sql, all ? Connection::Row() : Connection::Row{std::to_string(under_oid)})) {
     tables.push_back({number_in<uint32_t>(row.at(0)),
                       {row.at(1), row.at(2)},
                       number_in<uint32_t>(row.at(3)),
@@ -71,6 +72,13 @@ std::vector<CapturedTable> captured_tables(Connection& connection, const TableFi
                       number_in<uint64_t>(row.at(12))});
   }
   return tables;
+}
+
+std::string sql_table_tree(std::string_view oid) {
+  return fmt::format(
+      "ARRAY(WITH RECURSIVE tree (oid) AS (SELECT {}::oid UNION SELECT inhrelid FROM pg_inherits "
+      "JOIN tree ON inhparent = tree.oid) TABLE tree)",
+      oid);
 }
 
 std::string sql_name(const Connection& connection, const TableName& name) {

@@ -32,9 +32,15 @@ std::vector<CapturedTable> captured_tables(Connection& connection, const TableFi
                                            uint32_t under_oid = 0);
 
 // SQL for `has_identity`, of the row c of pg_class.
-inline constexpr std::string_view sql_has_identity = R"((c.relreplident = 'f' OR EXISTS (
-  SELECT FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indimmediate AND
-    CASE c.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END)))";
+inline constexpr std::string_view sql_has_identity = R"((c.relreplident = 'f'
+  OR c.relreplident = 'd' AND EXISTS (
+    SELECT FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indimmediate AND indisprimary)
+  OR c.relreplident = 'i' AND EXISTS (
+    SELECT FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indimmediate AND indisreplident)))";
+
+// SQL for an array of the OIDs of a table and of all that inherit from it. Unlike a subquery, an
+// array makes the planner expect few rows, and look each up instead of reading every table's entry.
+std::string sql_table_tree(std::string_view oid);
 
 std::string sql_name(const Connection& connection, const TableName& name);
 

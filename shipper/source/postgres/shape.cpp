@@ -5,20 +5,25 @@
 #include <algorithm>
 #include <map>
 
+#include "base/json_text.h"
+
 namespace pgsluice {
 namespace {
 
 using Row = Connection::Row;
 
+// One text serves every table, so that it is planned once. OFFSET keeps each type's lookup to the
+// index, where the planner would read all of pg_type.
 constexpr std::string_view columns_query = R"(
 WITH RECURSIVE a AS ({columns}),
 typed (attnum, is_element, oid, typmod) AS (
   SELECT attnum, false, atttypid, atttypmod FROM a UNION ALL
   SELECT attnum, is_element OR typbasetype = 0, CASE typbasetype WHEN 0 THEN typelem ELSE typbasetype END,
     CASE typbasetype WHEN 0 THEN typmod ELSE typtypmod END
-  FROM typed JOIN pg_type t USING (oid)
+  FROM typed, LATERAL (SELECT * FROM pg_type WHERE oid = typed.oid OFFSET 0) t
   WHERE typbasetype <> 0 OR NOT is_element AND typsubscript = 'array_subscript_handler'::regproc
-), base AS (SELECT attnum, is_element, oid, typmod, typdelim FROM typed JOIN pg_type USING (oid) WHERE typbasetype = 0)
+), base AS (
+  SELECT * FROM typed, LATERAL (SELECT typdelim FROM pg_type WHERE oid = typed.oid AND typbasetype = 0 OFFSET 0) t)
 SELECT attname, format_type(atttypid, atttypmod), attnotnull, coalesce(b.oid, 0), format_type(b.oid, -1),
   e.oid, e.typdelim, attgenerated <> '', coalesce(collisdeterministic, true),
   attgenerated = 'v' OR EXISTS (SELECT FROM unnest($1::text[]) owner WHERE {excluded}),
@@ -61,25 +66,24 @@ CROSS JOIN unnest(partattrs::int2[], partcollation::oid[], partclass::oid[]) WIT
 JOIN pg_opclass o ON o.oid = class LEFT JOIN pg_collation c ON c.oid = collation_oid
 LEFT JOIN pg_attribute a ON attrelid = partrelid AND a.attnum = k.attnum ORDER BY n)";
 
-std::string columns_source(const Connection& connection, uint32_t oid,
-                           const std::vector<PastColumn>* past) {
-  std::string today = fmt::format(
-      "SELECT attnum, attname::text, atttypid, atttypmod, attnotnull, attgenerated, attcollation "
-      "FROM pg_attribute WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped",
-      oid);
-  if (past == nullptr) return today;
-  std::vector<std::string> rows{"(0, '', 0::oid, 0)"};
-  for (const PastColumn& column : *past) {
-    rows.push_back(fmt::format("({}, {}, {}::oid, {})", rows.size(),
-                               connection.literal(column.name), column.type_oid,
-                               column.type_modifier));
+constexpr std::string_view present_columns = R"(
+SELECT attnum, attname::text, atttypid, atttypmod, attnotnull, attgenerated, attcollation
+FROM pg_attribute WHERE attrelid = $2 AND attnum > 0 AND NOT attisdropped)";
+
+constexpr std::string_view past_columns = R"(
+SELECT p.*, coalesce(attnotnull, false) AS attnotnull, ''::text AS attgenerated, attcollation
+FROM (SELECT n::int, c->>0, (c->>1)::oid, (c->>2)::int
+      FROM json_array_elements($3) WITH ORDINALITY AS j (c, n)) p (attnum, attname, atttypid, atttypmod)
+LEFT JOIN ({}) t USING (attname))";
+
+std::string json_of(const std::vector<PastColumn>& columns) {
+  std::vector<std::string> rows;
+  rows.reserve(columns.size());
+  for (const PastColumn& column : columns) {
+    rows.push_back(
+        fmt::format("[{},{},{}]", json_string(column.name), column.type_oid, column.type_modifier));
   }
-  return fmt::format(
-      "SELECT p.*, coalesce(attnotnull, false) AS attnotnull, ''::text AS attgenerated, "
-      "attcollation "
-      "FROM (VALUES {}) p (attnum, attname, atttypid, atttypmod) LEFT JOIN ({}) t USING (attname) "
-      "WHERE p.attnum > 0",
-      fmt::join(rows, ", "), today);
+  return fmt::format("[{}]", fmt::join(rows, ","));
 }
 
 class Describer {
@@ -108,12 +112,17 @@ class Describer {
       ranks += fmt::format("WHEN {} THEN {} ",
                            sql_matches(connection_, name, {filter_.hash_columns[i]}), i);
     }
+    Row arguments{captured_.lineage, std::to_string(captured_.named_oid)};
+    std::string columns(present_columns);
+    if (past_ != nullptr) {
+      arguments.push_back(json_of(*past_));
+      columns = fmt::format(past_columns, present_columns);
+    }
     return connection_.query_keeping_plan(
-        fmt::format(columns_query,
-                    fmt::arg("columns", columns_source(connection_, captured_.named_oid, past_)),
+        fmt::format(columns_query, fmt::arg("columns", columns),
                     fmt::arg("excluded", sql_matches(connection_, name, filter_.exclude_columns)),
                     fmt::arg("hash_ranks", ranks)),
-        {captured_.lineage});
+        arguments);
   }
 
   void read_columns() {

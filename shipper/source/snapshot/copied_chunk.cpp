@@ -1,5 +1,6 @@
 #include "source/snapshot/copied_chunk.h"
 
+#include "base/allocator.h"
 #include "base/byte_reader.h"
 #include "base/prefetch.h"
 
@@ -15,6 +16,10 @@ void parse_copy_row(std::string_view row, std::vector<Value>& fields) {
 }
 
 void CopiedChunk::add(const std::shared_ptr<const CopyQuery>& query, std::string_view row) {
+  // Only the part that is written becomes resident. Blocks of just the right size would leave holes
+  // that stay resident after they are freed.
+  static_assert(max_bytes >= mapped_block_bytes);
+  if (queries_.empty()) data_.reserve(max_bytes);
   if (queries_.empty() || queries_.back() != query) queries_.push_back(query);
   spans_.push_back({query.get(), data_.slice([&] { data_.append(row); })});
   bytes += row.size() + sizeof(Span);

@@ -19,10 +19,6 @@ class CopiedChunk final : public Chunk {
   // The pipeline aims at a quarter of this, so only rows that grow suddenly reach it.
   static constexpr size_t max_bytes = size_t{12} << 20U;
 
-  // Only the part that is written becomes resident, and a block this large goes back to the kernel
-  // when it is freed. Blocks of just the right size would leave holes that stay resident.
-  CopiedChunk() { data_.reserve(max_bytes); }
-
   // One row as COPY sent it, without the header that precedes the first.
   void add(const std::shared_ptr<const CopyQuery>& query, std::string_view row);
   // Moves the last row to `next`, or drops it.

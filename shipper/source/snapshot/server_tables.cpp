@@ -15,13 +15,12 @@ namespace {
 
 // A transaction keeps these locks until others can see it, even while it waits for a standby.
 // One that is idle has yet to commit, so the stream will bring it, unless $2 says otherwise.
-constexpr const char* writers_query = R"(
-WITH RECURSIVE tree (oid) AS (SELECT $1::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid),
-locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted)
+constexpr std::string_view writers_query = R"(
+WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted)
 SELECT transactionid FROM locks WHERE mode = 'ExclusiveLock' AND transactionid IS NOT NULL
   AND NOT pg_is_in_recovery() AND virtualtransaction IN (
     SELECT virtualtransaction FROM locks WHERE mode IN ('RowExclusiveLock', 'AccessExclusiveLock')
-      AND relation IN (TABLE tree)
+      AND relation = ANY ({tree})
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
   AND ($2 OR NOT EXISTS (
     SELECT FROM pg_stat_activity WHERE pid = locks.pid AND state = 'idle in transaction')))";
@@ -93,8 +92,9 @@ class ServerTables final : public Tables {
     // A transaction may have written to the table before it was published.
     const bool all = !protocol_.streams_new_tables() && copy.state == Copy::State::pending;
     std::vector<uint32_t> xids;
-    for (const auto& row :
-         sql_.get().query(writers_query, {std::to_string(copy.table_oid), fmt::to_string(all)})) {
+    for (const auto& row : sql_.get().query_keeping_plan(
+             fmt::format(writers_query, fmt::arg("tree", sql_table_tree("$1"))),
+             {std::to_string(copy.table_oid), fmt::to_string(all)})) {
       xids.push_back(number_in<uint32_t>(row.at(0)));
     }
     return xids;
