@@ -13,6 +13,8 @@ namespace {
 using Outcome = Chunk::Outcome;
 
 constexpr size_t copy_header_bytes = 15;
+// A chunk keeps the description of each partition that it has rows of.
+constexpr size_t max_chunk_partitions = 100;
 
 }  // namespace
 
@@ -28,7 +30,7 @@ ChunkReader::ChunkReader(const ConnectionParameters& server, Milliseconds timeou
 
 std::unique_ptr<Chunk> ChunkReader::read(const ChunkRequest& request) {
   if (request.continues) return read_on(request.max_rows);
-  auto chunk = std::make_unique<CopiedChunk>();
+  auto chunk = new_chunk();
   bool has_locks = false;
   try {
     chunk->outcome = begin(request, *chunk);
@@ -47,6 +49,12 @@ std::unique_ptr<Chunk> ChunkReader::read(const ChunkRequest& request) {
   }
   if (!spent_) connection_.query("ROLLBACK");
   return chunk;
+}
+
+std::unique_ptr<CopiedChunk> ChunkReader::new_chunk() {
+  std::shared_ptr<CopiedChunk::Spare> spare = spare_.lock();
+  if (!spare) spare_ = spare = std::make_shared<CopiedChunk::Spare>();
+  return std::make_unique<CopiedChunk>(std::move(spare));
 }
 
 Outcome ChunkReader::begin(const ChunkRequest& request, Chunk& chunk) {
@@ -97,7 +105,7 @@ Outcome ChunkReader::read_by_key(const ChunkRequest& request, CopiedChunk& chunk
             !std::binary_search(copy.only.begin(), copy.only.end(), part.oid));
   });
   bool more = false;
-  for (; chunk.size() == 0 && !parts_.empty(); parts_.pop_front()) {
+  for (; !more && !parts_.empty(); parts_.pop_front()) {
     query_ = std::make_shared<CopyQuery>(connection_, filter_, parts_.front());
     for (const CopyCursor& cursor : {copy.after, copy.through.value_or(CopyCursor())}) {
       if (cursor.partition_oid == query_->oid() && !query_->can_follow(cursor))
@@ -107,25 +115,15 @@ Outcome ChunkReader::read_by_key(const ChunkRequest& request, CopiedChunk& chunk
       throw excluded_key_error(column).within("cannot copy " + request.name.qualified());
     }
     // One row more than is sent tells whether the last one sent is the table's last.
-    start_copy(query_->select_chunk(copy, request.max_rows + 1));
+    start_copy(query_->select_chunk(copy, request.max_rows + 1 - chunk.size()));
     spent_ = fill(chunk, request.max_rows + 2);
-    more = spent_ || chunk.size() > request.max_rows;
+    more = spent_ || chunk.size() > request.max_rows || chunk.partitions() >= max_chunk_partitions;
   }
   if (more) chunk.hold_back_last(nullptr);
-  chunk.last = !more && std::none_of(parts_.begin(), parts_.end(), [&](const CapturedTable& part) {
-    return has_rows_to_copy(part, copy);
-  });
+  chunk.last = !more;
   chunk.passes_through =
       chunk.last || !copy.through || read_big_endian<uint8_t>(chunk.last_field().bytes) != 0;
   return Outcome::read;
-}
-
-bool ChunkReader::has_rows_to_copy(const CapturedTable& part, const Copy& copy) {
-  return !connection_
-              .query(fmt::format("SELECT {} LIMIT $1",
-                                 CopyQuery(connection_, filter_, part).remainder(copy)),
-                     {"1"})
-              .empty();
 }
 
 std::unique_ptr<CopiedChunk> ChunkReader::read_on(size_t max_rows) {
@@ -142,7 +140,7 @@ std::unique_ptr<CopiedChunk> ChunkReader::read_on(size_t max_rows) {
     start_copy(query_->select_all());
   }
   if (!chunk->last) {
-    next_ = std::make_unique<CopiedChunk>();
+    next_ = new_chunk();
     next_->visibility = chunk->visibility;
     next_->wal_end = chunk->wal_end;
     next_->keyed = false;

@@ -21,9 +21,9 @@ class ChunkReader {
   bool spent() const { return spent_; }
 
  private:
+  std::unique_ptr<CopiedChunk> new_chunk();
   Chunk::Outcome begin(const ChunkRequest& request, Chunk& chunk);
   Chunk::Outcome read_by_key(const ChunkRequest& request, CopiedChunk& chunk);
-  bool has_rows_to_copy(const CapturedTable& part, const Copy& copy);
   std::unique_ptr<CopiedChunk> read_on(size_t max_rows);
   void start_copy(const std::string& select);
   // False once the COPY has ended.
@@ -31,6 +31,7 @@ class ChunkReader {
 
   Connection connection_;
   const TableFilter& filter_;
+  std::weak_ptr<CopiedChunk::Spare> spare_;
   std::deque<CapturedTable> parts_;  // Those yet to be read in this transaction.
   std::shared_ptr<const CopyQuery> query_;
   std::unique_ptr<CopiedChunk> next_;  // Of a table with no key.

@@ -15,11 +15,25 @@ void parse_copy_row(std::string_view row, std::vector<Value>& fields) {
   }
 }
 
-void CopiedChunk::add(const std::shared_ptr<const CopyQuery>& query, std::string_view row) {
+CopiedChunk::~CopiedChunk() {
+  // What an unusually large chunk has touched would stay resident.
+  if (queries_.empty() || data_.size() > max_bytes / 3) return;
+  data_.truncate(0);
+  const std::lock_guard lock(spare_->mutex);
+  std::swap(data_, spare_->data);
+}
+
+void CopiedChunk::take_memory() {
+  const std::lock_guard lock(spare_->mutex);
+  std::swap(data_, spare_->data);
   // Only the part that is written becomes resident. Blocks of just the right size would leave holes
   // that stay resident after they are freed.
   static_assert(max_bytes >= mapped_block_bytes);
-  if (queries_.empty()) data_.reserve(max_bytes);
+  data_.reserve(max_bytes);
+}
+
+void CopiedChunk::add(const std::shared_ptr<const CopyQuery>& query, std::string_view row) {
+  if (queries_.empty()) take_memory();
   if (queries_.empty() || queries_.back() != query) queries_.push_back(query);
   spans_.push_back({query.get(), data_.slice([&] { data_.append(row); })});
   bytes += row.size() + sizeof(Span);

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "source/snapshot/copy_query.h"
@@ -19,12 +20,25 @@ class CopiedChunk final : public Chunk {
   // The pipeline aims at a quarter of this, so only rows that grow suddenly reach it.
   static constexpr size_t max_bytes = size_t{12} << 20U;
 
+  // The memory of a chunk that has ended, which saves the next one its page faults. The chunks
+  // own it together, so it goes with the last of them.
+  struct Spare {
+    std::mutex mutex;
+    Buffer data;
+  };
+
+  explicit CopiedChunk(std::shared_ptr<Spare> spare) : spare_(std::move(spare)) {}
+  CopiedChunk(const CopiedChunk&) = delete;
+  CopiedChunk& operator=(const CopiedChunk&) = delete;
+  ~CopiedChunk() override;
+
   // One row as COPY sent it, without the header that precedes the first.
   void add(const std::shared_ptr<const CopyQuery>& query, std::string_view row);
   // Moves the last row to `next`, or drops it.
   void hold_back_last(CopiedChunk* next);
 
   size_t size() const override { return spans_.size(); }
+  size_t partitions() const { return queries_.size(); }
   CopiedRow row(size_t row) const override;
   CopyCursor cursor_after(size_t row) const override;
   const Value& last_field() const { return fields_of(spans_.back()).back(); }
@@ -35,8 +49,10 @@ class CopiedChunk final : public Chunk {
     Slice bytes;
   };
 
+  void take_memory();
   std::span<Value> fields_of(const Span& span) const;
 
+  std::shared_ptr<Spare> spare_;
   Buffer data_;
   std::vector<std::shared_ptr<const CopyQuery>> queries_;
   std::deque<Span> spans_;

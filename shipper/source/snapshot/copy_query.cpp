@@ -128,12 +128,6 @@ std::string CopyQuery::compare_key(const CopyCursor& cursor, std::string_view la
   return condition;
 }
 
-std::string CopyQuery::remainder(const Copy& copy) const {
-  return fmt::format("FROM {} WHERE {} AND (\n{}\n)", from_,
-                     copy.after.partition_oid == oid_ ? compare_key(copy.after, ">") : "true",
-                     copy.where.empty() ? "true" : copy.where);
-}
-
 std::string CopyQuery::select_chunk(const Copy& copy, size_t rows) const {
   std::vector<std::string> fields = fields_;
   if (copy.through) {
@@ -141,8 +135,10 @@ std::string CopyQuery::select_chunk(const Copy& copy, size_t rows) const {
     fields.push_back(through_oid == oid_ ? compare_key(*copy.through, ">=")
                                          : fmt::to_string(through_oid < oid_));
   }
-  return fmt::format("SELECT {} {} ORDER BY {} LIMIT {}", fmt::join(fields, ", "), remainder(copy),
-                     order_, rows);
+  return fmt::format("SELECT {} FROM {} WHERE {} AND (\n{}\n) ORDER BY {} LIMIT {}",
+                     fmt::join(fields, ", "), from_,
+                     copy.after.partition_oid == oid_ ? compare_key(copy.after, ">") : "true",
+                     copy.where.empty() ? "true" : copy.where, order_, rows);
 }
 
 std::string CopyQuery::select_all() const {

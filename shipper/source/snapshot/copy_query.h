@@ -23,8 +23,6 @@ class CopyQuery {
   // Whether the key still has the order that it had at the cursor.
   bool can_follow(const CopyCursor& cursor) const;
 
-  // FROM and WHERE, for the rows that `copy` has yet to send.
-  std::string remainder(const Copy& copy) const;
   // In the key's order. With copy.through, a last field tells whether the row is at or past it.
   std::string select_chunk(const Copy& copy, size_t rows) const;
   std::string select_all() const;

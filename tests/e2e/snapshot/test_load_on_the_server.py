@@ -6,6 +6,7 @@ import pytest
 
 from e2e.snapshot.ways import both_sources_and_modes
 from rig.copying_pipeline import PACED_ROWS
+from rig.waiting import wait_until
 
 pytestmark = pytest.mark.usefixtures("table_t")
 
@@ -72,3 +73,29 @@ def test_role_timeouts_do_not_end_a_slow_keyless_copy(copier, db, table_k):
     copier.copy({"tables.include": ["public.k"], "snapshot.max_rows_per_second": 300})
 
     assert copier.assert_mirrors("k").ops == {"r": PACED_ROWS}
+
+
+def catalog_rows_read(db):
+    """By sessions that have ended, since only then are their counts sure to be in."""
+    others = "SELECT FROM pg_stat_activity WHERE datname = %s AND pid <> pg_backend_pid()"
+    wait_until(lambda: not db.sql(others, db.name), "the shipper's sessions to end")
+    db.sql("SELECT pg_stat_force_next_flush()")
+    return db.value("""SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_sys_tables
+                       WHERE relname IN ('pg_class', 'pg_type')""")
+
+
+@both_sources_and_modes
+def test_one_tables_copy_does_not_read_every_tables_entry_in_the_catalog(copier, db):
+    # With fewer tables, the planner rightly finds a scan as cheap as a few lookups.
+    tables, chunks = 5000, 100
+    db.sql("CREATE SCHEMA other")
+    db.sql(f"""DO $$ BEGIN FOR n IN 1..{tables} LOOP
+               EXECUTE format('CREATE TABLE other.t%s ()', n); COMMIT; END LOOP; END $$""")
+    db.sql("ANALYZE pg_class, pg_type")
+    before = catalog_rows_read(db)
+    copier.copy(
+        {"snapshot.max_chunk_rows": PACED_ROWS // chunks, "snapshot.scan_interval_ms": 60_000}
+    )
+    copier.stop()
+
+    assert 0 < catalog_rows_read(db) - before < tables * chunks / 2

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from e2e.snapshot.ways import both_sources_and_modes, plugin_only
+from e2e.snapshot.ways import both_sources_and_modes, every_way, plugin_only
 from rig.copying_pipeline import PACED_ROWS
 
 PARTITIONED = f"""
@@ -46,6 +46,40 @@ def test_partition_that_is_attached_is_copied_alone_and_one_that_is_created_is_n
     copier.copy()
 
     assert copier.assert_mirrors().ops == {"r": PACED_ROWS + 3, "c": 1}
+
+
+def create_small_partitions(db, count):
+    """Each has from no rows to four."""
+    db.sql(f"""
+        CREATE TABLE p (id int PRIMARY KEY) PARTITION BY RANGE (id);
+        DO $$ BEGIN FOR n IN 1..{count} LOOP
+          EXECUTE format('CREATE TABLE p%s PARTITION OF p FOR VALUES FROM (%s) TO (%s)',
+                         n, 10 * n, 10 * n + 10);
+          INSERT INTO p SELECT 10 * n + g FROM generate_series(1, mod(n, 5)) g;
+        END LOOP; END $$""")
+
+
+def test_chunk_spans_small_partitions(copier, db, postgres):
+    partitions = 250
+    create_small_partitions(db, partitions)
+    db.sql(f"ALTER DATABASE {db.name} SET log_statement = 'all'")
+    logged = len(postgres.log())
+    copier.copy({"tables.include": ["public.p"]})
+
+    assert copier.assert_mirrors("p").ops == {"r": db.value("SELECT count(*) FROM p")}
+    assert 2 < postgres.log()[logged:].count("BEGIN ISOLATION LEVEL") < partitions / 20
+
+
+@every_way
+def test_copy_of_small_partitions_goes_on_after_kills(copier, db):
+    create_small_partitions(db, 150)
+    for _ in range(2):
+        copier.start_paced("p", {"tables.include": ["public.p"]})
+        copier.shipper.kill()
+        copier.assert_mid_copy("p")
+    copier.resume()
+
+    assert copier.assert_mirrors("p").ops == {"r": db.value("SELECT count(*) FROM p")}
 
 
 def test_partition_that_is_attached_behind_a_running_copy_is_copied_after_it(copier, db):
