@@ -10,11 +10,18 @@ namespace {
 constexpr size_t group_bytes = size_t{4} << 20U;
 constexpr size_t max_group_size = 64;
 
+size_t bytes_of(const Refills::Values& values) {
+  size_t bytes = 0;
+  for (const auto& value : values) bytes += sizeof value + (value ? value->size() : 0);
+  return bytes;
+}
+
 }  // namespace
 
 void Refiller::begin(const Batch& batch) {
   batch_ = &batch;
-  group_.clear();
+  ahead_.clear();
+  ahead_bytes_ = 0;
 }
 
 bool Refiller::is_wanted(const Change& change) {
@@ -33,12 +40,12 @@ bool Refiller::is_wanted(const Change& change) {
 }
 
 const Change& Refiller::refill(const Change& change) {
-  if (std::find(group_.begin(), group_.end(), &change) == group_.end()) read_from(change);
-  const auto& found = refills_.values.at(
-      static_cast<size_t>(std::find(group_.begin(), group_.end(), &change) - group_.begin()));
+  if (!ahead_.contains(&change)) read_from(change);
+  found_ = std::move(ahead_.extract(&change).mapped());
+  ahead_bytes_ -= bytes_of(found_);
   values_.assign(change.after->values.begin(), change.after->values.end());
   for (size_t column = 0; column < values_.size(); ++column) {
-    const std::optional<std::string>& bytes = found[column];
+    const std::optional<std::string>& bytes = found_[column];
     if (!bytes) continue;
     const bool readable = is_binary(change.table->columns[column].type) || is_utf8(*bytes);
     values_[column] = {*bytes, readable ? Value::State::present : Value::State::unconverted};
@@ -50,38 +57,48 @@ const Change& Refiller::refill(const Change& change) {
   return change_;
 }
 
-void Refiller::read_from(const Change& first) {
-  group_.clear();
+std::vector<const Change*> Refiller::group_from(const Change& first) {
+  const size_t size = ahead_bytes_ < group_bytes ? group_size_ : 1;
+  std::vector<const Change*> group{&first};
   for (const Transaction& transaction : batch_->transactions) {
     for (const Change& change : transaction.changes) {
-      if (group_.size() == group_size_ || change.position < first.position) continue;
-      if (change.table == first.table && is_wanted(change)) group_.push_back(&change);
+      if (group.size() == size) return group;
+      if (change.table == first.table && change.position > first.position && is_wanted(change))
+        group.push_back(&change);
     }
   }
+  return group;
+}
+
+void Refiller::read_from(const Change& first) {
+  std::vector<const Change*> group = group_from(first);
+  Refills refills;
   const auto seen = [&](const Change* change) {
-    return refills_.visibility->sees(change->commit->xid);
+    return refills.visibility->sees(change->commit->xid);
   };
   // A commit can be streamed before others see it, and the table would give an older row.
   for (Milliseconds pause{1};; pause = std::min(pause * 2, Milliseconds(200))) {
-    refills_ = tables_.refill(group_);
-    group_.erase(std::find_if_not(group_.begin() + 1, group_.end(), seen), group_.end());
+    refills = tables_.refill(group);
+    group.erase(std::find_if_not(group.begin() + 1, group.end(), seen), group.end());
     if (seen(&first)) break;
     session_.outbox.flush(pause);
     session_.source->check();
     session_.environment.clock.sleep(pause);
   }
 
-  size_t bytes = 1;
-  for (const auto& row : refills_.values) {
-    for (const auto& value : row) bytes += value ? value->size() : 0;
+  size_t bytes = 0;
+  for (size_t i = 0; i < group.size(); ++i) {
+    bytes += bytes_of(refills.values.at(i));
+    ahead_.emplace(group[i], std::move(refills.values[i]));
   }
-  group_size_ = std::clamp<size_t>(group_bytes * group_.size() / bytes, 1,
+  ahead_bytes_ += bytes;
+  group_size_ = std::clamp<size_t>(group_bytes * group.size() / bytes, 1,
                                    std::min(max_group_size, group_size_ * 4));
 
   // The row may have moved on already, and then its next change of key needs the values too.
   std::optional<Copy> copy = session_.journal.memory_of(*first.table).copy;
   if (!copy || session_.environment.config.output.whole_rows) return;
-  copy->until = std::max(copy->until, refills_.wal_end);
+  copy->until = std::max(copy->until, refills.wal_end);
   session_.journal.set_copy(first.table->name, copy);
 }
 

@@ -4,7 +4,7 @@
 // during a copy, which may never reach it: consumers would have its value under neither key.
 #pragma once
 
-#include <deque>
+#include <unordered_map>
 #include <vector>
 
 #include "pipeline/session.h"
@@ -26,14 +26,17 @@ class Refiller {
  private:
   bool is_wanted(const Change& change);
   const Change& refill(const Change& change);
+  std::vector<const Change*> group_from(const Change& first);
   void read_from(const Change& first);
 
   Session& session_;
   Tables& tables_;
   const Batch* batch_ = nullptr;
-  std::vector<const Change*> group_;
-  Refills refills_;
+  // Read for later changes, and kept while other tables' changes come between.
+  std::unordered_map<const Change*, Refills::Values> ahead_;
+  size_t ahead_bytes_ = 0;
   size_t group_size_ = 1;
+  Refills::Values found_;
   std::vector<Value> values_;
   Row row_;
   Change change_;

@@ -71,10 +71,12 @@ class Chunk {
 
 // Today's values for the unchanged ones of some changes.
 struct Refills {
+  // For each column, the bytes. Empty if the row or the column is gone, or NULL.
+  using Values = std::vector<std::optional<std::string>>;
+
   std::optional<Visibility> visibility;
   Lsn wal_end = 0;
-  // For each change and column, the bytes. Empty if the row or the column is gone, or NULL.
-  std::vector<std::vector<std::optional<std::string>>> values;
+  std::vector<Values> values;  // For each change.
 };
 
 struct CopyRequest {

@@ -91,11 +91,14 @@ class Parts:
         print(report.drain_table(task, backlog.workload.rows, results))
 
     def tables(self) -> None:
-        """What each table costs once: its description from the catalog, and its copy."""
-        workload = replace(many_tables(max(round(2000 * self.scale), 1)), rows=200_000)
-        with self.arena.backlog(workload.scaled(self.scale)) as backlog:
-            self.pgoutput(backlog)
-            self.snapshot(backlog)
+        """What each table or partition costs once: its description, and its copy."""
+        for workload in (
+            replace(many_tables(max(round(2000 * self.scale), 1)), rows=200_000),
+            many_partitions(max(round(500 * self.scale), 1)),
+        ):
+            with self.arena.backlog(workload.scaled(self.scale)) as backlog:
+                self.pgoutput(backlog)
+                self.snapshot(backlog)
 
     def latency(self) -> None:
         results = self._in_turns(

@@ -30,7 +30,7 @@ WITH lineage AS (
                       WITH ORDINALITY AS a (relid, depth) WHERE leaf.relispartition AND depth > 1) up
   JOIN pg_class c ON c.oid = up.relid JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE leaf.relkind = 'r' AND leaf.relpersistence = 'p' AND leaf.oid >= 16384
-    AND (n.nspname, c.relname) <> ('pgsluice', 'stored_options') AND {under}
+    AND (n.nspname, c.relname) <> ('pgsluice', 'stored_options') AND {condition}
 ), chosen AS (
   SELECT leaf, array_agg(name) AS names, bool_or({excluded}) AS excluded,
     bool_and(untouched) AS untouched, bool_or(attached) AS attached,
@@ -45,20 +45,25 @@ FROM chosen JOIN pg_class c ON c.oid = leaf JOIN pg_namespace n ON n.oid = c.rel
 JOIN pg_class named ON named.oid = {named} JOIN pg_namespace named_n ON named_n.oid = named.relnamespace
 WHERE topmost IS NOT NULL ORDER BY c.oid)";
 
-}  // namespace
+// Either name may contain dots, so each part after one is looked up in the index.
+constexpr std::string_view is_named = R"(
+  leaf.relname = ANY (ARRAY(SELECT substr($1::text, dot + 1)::name FROM generate_series(1, length($1)) dot
+                            WHERE substr($1, dot, 1) = '.'))
+  AND (SELECT nspname FROM pg_namespace WHERE oid = leaf.relnamespace) || '.' || leaf.relname = $1)";
 
-std::vector<CapturedTable> captured_tables(Connection& connection, const TableFilter& filter,
-                                           uint32_t under_oid) {
-  const bool all = under_oid == 0;
-  const std::string sql = fmt::format(
-      listing, fmt::arg("under", all ? "true" : "leaf.oid = ANY (" + sql_table_tree("$1") + ")"),
-      fmt::arg("no_scan", all ? "" : "OFFSET 0"), fmt::arg("has_identity", sql_has_identity),
-      fmt::arg("included", sql_matches(connection, "name", filter.include)),
-      fmt::arg("excluded", sql_matches(connection, "name", filter.exclude)),
-      fmt::arg("named", filter.root_names ? "topmost" : "leaf"));
+// With arguments, `condition` is taken to select few tables.
+std::vector<CapturedTable> tables_where(Connection& connection, const TableFilter& filter,
+                                        std::string_view condition,
+                                        const Connection::Row& arguments) {
+  const std::string sql =
+      fmt::format(listing, fmt::arg("condition", condition),
+                  fmt::arg("no_scan", arguments.empty() ? "" : "OFFSET 0"),
+                  fmt::arg("has_identity", sql_has_identity),
+                  fmt::arg("included", sql_matches(connection, "name", filter.include)),
+                  fmt::arg("excluded", sql_matches(connection, "name", filter.exclude)),
+                  fmt::arg("named", filter.root_names ? "topmost" : "leaf"));
   std::vector<CapturedTable> tables;
-  for (const Connection::Row& row : connection.query_keeping_plan(
-           sql, all ? Connection::Row() : Connection::Row{std::to_string(under_oid)})) {
+  for (const Connection::Row& row : connection.query_keeping_plan(sql, arguments)) {
     tables.push_back({number_in<uint32_t>(row.at(0)),
                       {row.at(1), row.at(2)},
                       number_in<uint32_t>(row.at(3)),
@@ -72,6 +77,20 @@ std::vector<CapturedTable> captured_tables(Connection& connection, const TableFi
                       number_in<uint64_t>(row.at(12))});
   }
   return tables;
+}
+
+}  // namespace
+
+std::vector<CapturedTable> captured_tables(Connection& connection, const TableFilter& filter,
+                                           uint32_t under_oid) {
+  if (under_oid == 0) return tables_where(connection, filter, "true", {});
+  return tables_where(connection, filter, fmt::format("leaf.oid = ANY ({})", sql_table_tree("$1")),
+                      {std::to_string(under_oid)});
+}
+
+std::vector<CapturedTable> captured_tables_named(Connection& connection, const TableFilter& filter,
+                                                 const std::string& qualified_name) {
+  return tables_where(connection, filter, is_named, {qualified_name});
 }
 
 std::string sql_table_tree(std::string_view oid) {

@@ -31,6 +31,10 @@ struct CapturedTable {
 std::vector<CapturedTable> captured_tables(Connection& connection, const TableFilter& filter,
                                            uint32_t under_oid = 0);
 
+// Those whose own name this is, which spares the server a partition's many siblings.
+std::vector<CapturedTable> captured_tables_named(Connection& connection, const TableFilter& filter,
+                                                 const std::string& qualified_name);
+
 // SQL for `has_identity`, of the row c of pg_class.
 inline constexpr std::string_view sql_has_identity = R"((c.relreplident = 'f'
   OR c.relreplident = 'd' AND EXISTS (

@@ -17,11 +17,13 @@ using namespace std::chrono_literals;
 using PgHandle = Handle<PGconn, PQfinish>;
 
 // Neither the text of values nor the life of a copy may depend on the role's or server's settings.
+// No query is worth a compiler's time, or workers that the application may need.
 constexpr const char* session_settings =
     "SET DateStyle = ISO; SET IntervalStyle = iso_8601; SET TimeZone = UTC; "
     "SET extra_float_digits = 3; SET bytea_output = hex; SET search_path = pg_catalog; "
     "SET quote_all_identifiers = off; SET statement_timeout = 0; SET lock_timeout = 0; "
     "SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0; SET jit = off; "
+    "SET max_parallel_workers_per_gather = 0; "
     "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout'";
 
 std::vector<const char*> pointers_to(const Connection::Row& arguments) {

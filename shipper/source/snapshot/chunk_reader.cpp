@@ -23,8 +23,7 @@ ChunkReader::ChunkReader(const ConnectionParameters& server, Milliseconds timeou
     : connection_(server, timeout), filter_(filter) {
   // With row_security off, a policy that would hide rows raises an error. A read does not queue
   // for a lock, since the application's statements could come to wait behind it.
-  connection_.query(
-      "SET row_security = off; SET lock_timeout = '1ms'; SET max_parallel_workers_per_gather = 0");
+  connection_.query("SET row_security = off; SET lock_timeout = '1ms'");
   connection_.wait_until(cancelled);
 }
 

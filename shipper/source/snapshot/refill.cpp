@@ -113,9 +113,10 @@ void read_from(Connection& connection, const Shape& today, const std::string& fr
   }
   const std::vector<std::string> tests = key_tests(connection, today, table);
   if (columns.empty() || tests.empty()) return;
+  // OFFSET makes it a lookup for each key. As a join, it could scan every partition.
   for (Connection::Row& row : connection.query_binary(
            fmt::format("SELECT k.n, found.* FROM (VALUES {}) k (n, key), "
-                       "LATERAL (SELECT {} FROM {} t WHERE {}) found",
+                       "LATERAL (SELECT {} FROM {} t WHERE {} OFFSET 0) found",
                        fmt::join(keys_of(connection, changes), ", "), fmt::join(fields, ", "), from,
                        fmt::join(tests, " AND ")))) {
     auto& values = refills.values.at(read_big_endian<uint32_t>(row.at(0)));
@@ -131,15 +132,13 @@ Refills read_unchanged_values(Connection& connection, const TableFilter& filter,
                               std::span<const Change* const> changes) {
   const Table& table = *changes.front()->table;
   Refills refills;
-  refills.values.assign(changes.size(),
-                        std::vector<std::optional<std::string>>(table.columns.size()));
+  refills.values.assign(changes.size(), Refills::Values(table.columns.size()));
   // Each later statement sees at least this much.
   refills.visibility = read_visibility(connection, refills.wal_end);
-  const auto parts = captured_tables(connection, filter, table.oid);
-  const auto part = std::find_if(parts.begin(), parts.end(), [&](const CapturedTable& each) {
-    return each.named_oid == table.oid &&
-           (table.partition.empty() || table.partition == each.own_name.qualified());
-  });
+  const auto parts = table.partition.empty()
+                         ? captured_tables(connection, filter, table.oid)
+                         : captured_tables_named(connection, filter, table.partition);
+  const auto part = std::ranges::find(parts, table.oid, &CapturedTable::named_oid);
   if (part == parts.end()) return refills;
   // With pgoutput, a change does not say which partition it is in.
   const bool any_partition = table.partition.empty() && part->oid != table.oid;

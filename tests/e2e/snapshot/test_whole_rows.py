@@ -47,6 +47,38 @@ def test_values_are_read_in_batches(copier, db, postgres):
     copier.assert_mirrors()
 
 
+def test_tables_that_are_written_in_turn_are_still_read_in_batches(copier, db, postgres):
+    db.sql("UPDATE t SET body = repeat(md5(id::text), 100)")
+    db.sql("CREATE TABLE u (LIKE t INCLUDING ALL)")
+    db.sql("INSERT INTO u SELECT id, 0, reverse(body) FROM t")
+    db.sql(f"ALTER DATABASE {db.name} SET log_statement = 'all'")
+    logged = len(postgres.log())
+    commit_while_stopped(
+        copier,
+        f"""DO $$ BEGIN FOR n IN 1..{PACED_ROWS} LOOP UPDATE t SET version = 1 WHERE id = 2 * n;
+            UPDATE u SET version = 1 WHERE id = 2 * n; END LOOP; END $$""",
+    )
+
+    assert 0 < postgres.log()[logged:].count('"body"') < PACED_ROWS / 2
+    copier.assert_mirrors("t")
+    copier.assert_mirrors("u")
+
+
+@both_sources_and_modes
+def test_values_are_read_from_partitions_with_dots_in_their_names(copier, db):
+    db.sql("""
+        CREATE SCHEMA "a.b"; CREATE SCHEMA a;
+        CREATE TABLE p (LIKE t INCLUDING ALL) PARTITION BY RANGE (id);
+        CREATE TABLE "a.b"."c.d" PARTITION OF p FOR VALUES FROM (0) TO (300);
+        CREATE TABLE a."c.d" PARTITION OF p DEFAULT;
+        INSERT INTO p SELECT * FROM t""")
+    copier.start()
+    copier.ship("UPDATE p SET version = 1")
+
+    assert not [record for record in copier.records("p") if "unchanged" in record.value]
+    copier.assert_mirrors("p")
+
+
 def test_script_sees_the_value_that_was_read(copier):
     copier.start_script("return { [topic] = 0 }, { length = #fields.body, body = REMOVE }")
     copier.ship("UPDATE t SET version = 1 WHERE id = 20")
