@@ -122,6 +122,17 @@ TEST_CASE("values: another parser reads any escaped text back") {
   }
 }
 
+TEST_CASE("values: a lone quote or control is escaped wherever it lies in plain text") {
+  const std::string plain(150, 'a');
+  for (const auto& [raw, escaped] :
+       {std::pair{"\"", "\\\""}, {"\\", "\\\\"}, {"\x1f", "\\u001F"}}) {
+    for (size_t at = 0; at <= plain.size(); ++at) {
+      REQUIRE(json_string(std::string(plain).insert(at, raw)) ==
+              '"' + std::string(plain).insert(at, escaped) + '"');
+    }
+  }
+}
+
 TEST_CASE("values: long text is escaped whole, with the escapes that Debezium writes") {
   Dice dice(5);
   std::string text(9000, '\1');

@@ -79,7 +79,6 @@ def catalog_rows_read(db):
     """By sessions that have ended, since only then are their counts sure to be in."""
     others = "SELECT FROM pg_stat_activity WHERE datname = %s AND pid <> pg_backend_pid()"
     wait_until(lambda: not db.sql(others, db.name), "the shipper's sessions to end")
-    db.sql("SELECT pg_stat_force_next_flush()")
     return db.value("""SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_sys_tables
                        WHERE relname IN ('pg_class', 'pg_type')""")
 
