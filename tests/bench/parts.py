@@ -93,8 +93,8 @@ class Parts:
     def tables(self) -> None:
         """What each table or partition costs once: its description, and its copy."""
         for workload in (
-            replace(many_tables(max(round(2000 * self.scale), 1)), rows=200_000),
-            many_partitions(max(round(500 * self.scale), 1)),
+            replace(many_tables(self._scaled(2000)), rows=200_000),
+            many_partitions(self._scaled(500)),
         ):
             with self.arena.backlog(workload.scaled(self.scale)) as backlog:
                 self.pgoutput(backlog)
@@ -126,7 +126,7 @@ class Parts:
         print(report.growth_table(results))
 
     def cost(self) -> None:
-        seconds = max(round(_COST_S * self.scale), 1)
+        seconds = self._scaled(_COST_S)
         results = self._in_turns(
             [NO_READER, *self.contestants],
             lambda name: measure_cost(self.arena, CONTESTANTS.get(name), seconds),
@@ -134,9 +134,12 @@ class Parts:
         print(report.cost_table(results))
 
     def endurance(self) -> None:
-        seconds = max(round(_ENDURANCE_S * self.scale), 1)
+        seconds = self._scaled(_ENDURANCE_S)
         results = measure_endurance(self.arena, {n: MODES[n] for n in self._modes}, seconds)
         print(report.endurance_table(seconds, results))
+
+    def _scaled(self, count: int) -> int:
+        return max(round(count * self.scale), 1)
 
     def _at_both_sizes(self, small: Workload, large: Workload) -> dict[str, list[Drain]]:
         """The sizes take turns too, so that the machine's drift is not taken for growth."""
