@@ -27,7 +27,8 @@ Address address_of(std::string_view url) {
   static const RE2 form(
       R"((https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?)((?:/[\w.~:%-]+)*)/?)");
   Address address;
-  if (!RE2::FullMatch({url.data(), url.size()}, form, &address.origin, &address.path)) {
+  if (url.size() > 2000 ||
+      !RE2::FullMatch({url.data(), url.size()}, form, &address.origin, &address.path)) {
     throw Error(ErrorKind::configuration,
                 "registry.url is not of the form http[s]://host:port/path",
                 "Give a user and password as registry.user and registry.password, and put commas "
